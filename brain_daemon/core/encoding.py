@@ -1,0 +1,80 @@
+"""Decode text files as people save them, and remember how, so that an edit can save them alike."""
+
+import codecs
+from dataclasses import dataclass
+
+from brain_daemon.core.errors import UnreadableError
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_SAMPLE_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Decoded:
+    raw: str  # With the file's own line ends.
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    @property
+    def text(self) -> str:
+        return unix_lines(self.raw)
+
+    def encode(self, raw: str) -> bytes:
+        try:
+            return self.mark + raw.encode(self.encoding)
+        except UnicodeEncodeError:
+            return raw.encode("utf-8")
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def valid_unicode(text: str) -> str:
+    """Replace the lone surrogates that JSON escapes and odd file names bring; nothing stores them."""
+    return text.encode("utf-8", "replace").decode("utf-8")
+
+
+def marked_encoding(data: bytes) -> tuple[bytes, str] | None:
+    return next((pair for pair in _BYTE_ORDER_MARKS if data.startswith(pair[0])), None)
+
+
+def decode(data: bytes) -> Decoded:
+    """Raises UnreadableError for what is not text."""
+    if marked := marked_encoding(data):
+        mark, encoding = marked
+        return Decoded(data[len(mark) :].decode(encoding, "replace"), encoding, mark)
+    encoding = _unmarked_utf16(data[:_SAMPLE_BYTES]) or _byte_encoding(data)
+    raw = data.decode(encoding, "replace")
+    sample = raw[:_SAMPLE_BYTES]
+    if sum(c < " " and c not in "\t\n\r\f\x1b" for c in sample) > max(2, len(sample) // 50):
+        raise UnreadableError("it holds binary data, not text")
+    return Decoded(raw, encoding)
+
+
+def _unmarked_utf16(sample: bytes) -> str | None:
+    even, odd = sample[::2].count(0), sample[1::2].count(0)
+    if max(even, odd) > len(sample) / 4 and min(even, odd) < len(sample) / 40:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _byte_encoding(data: bytes) -> str:
+    as_utf8 = data.decode("utf-8", "replace")
+    damaged = as_utf8.count("\ufffd") - data.count("\ufffd".encode())
+    beyond_ascii = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
+    if damaged <= beyond_ascii / 2:
+        return "utf-8"
+    # A detector guesses badly from a few accents, and those nearly always mean Windows-1252.
+    if beyond_ascii > len(as_utf8) / 5 and len(data) > 40:
+        from charset_normalizer import from_bytes
+
+        if guess := from_bytes(data).best():
+            return guess.encoding
+    return "cp1252"

@@ -1,0 +1,70 @@
+"""What an event is, and the names of those that the brain replays."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+
+class Channel(StrEnum):
+    """How an event came in. The daemon sets it; a caller never can."""
+
+    OWNER = "owner"  # One of the owner's commands.
+    VAULT = "vault"  # The owner's edit of a file.
+    DAEMON = "daemon"  # The brain's own work.
+    RECORDED = "recorded"  # `record_event`: stored and listed, and never replayed.
+
+
+class Kind(StrEnum):
+    KILL_SET = "kill.set"
+    KILL_REVIVED = "kill.revived"
+    KILL_LISTED = "kill.listed"
+    KILL_VANISHED = "kill.vanished"
+    KILL_CAUGHT = "kill.caught"
+    FILE_EDITED = "file.edited"
+    JUDGED = "judge.read"
+    CAPTURE_PLANNED = "capture.planned"
+    CAPTURE_WRITTEN = "capture.written"
+    CAPTURE_REPEATED = "capture.repeated"
+    CAPTURE_DISTILLED = "capture.distilled"
+    DROP_FAILED = "drop.failed"
+    DROP_SET_ASIDE = "drop.set_aside"
+    VERDICT = "trade.verdict"
+    OUTCOME = "trade.outcome"
+    LINE_SET_ASIDE = "trade.line_set_aside"
+    LOG_READ = "trade.log_read"
+    JOB_RAN = "job.ran"
+    PAUSED = "generation.paused"
+
+
+BRAIN_SOURCE = "brain"
+
+
+@dataclass(frozen=True)
+class NewEvent:
+    type: str
+    payload: dict[str, Any] = field(default_factory=dict)
+    channel: Channel = Channel.DAEMON
+    source: str = BRAIN_SOURCE
+    dedupe_key: str | None = None
+    actor: str | None = None
+    ts: str | None = None  # When it happened, if that is not now.
+    attachment_uri: str | None = None
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    ts: str
+    source: str
+    type: str
+    actor: str | None
+    payload: dict[str, Any]
+    attachment_uri: str | None
+    ingested_at: str
+    channel: str
+
+
+def timestamp(moment: datetime) -> str:
+    """The one spelling of a time in the stores, so that text order is time order."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,64 @@
+"""Write a kill into the text of `KILL_LIST.md`, changing no line that need not change."""
+
+import re
+
+from brain_daemon.core import kill_entries
+from brain_daemon.core.encoding import unix_lines
+from brain_daemon.core.kill_entries import Entry
+from brain_daemon.core.kills import Kill
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+def with_kill(raw: str, kill: Kill) -> str:
+    """`raw` keeps its own line ends. Applying this twice gives what applying it once does."""
+    newline = "\r\n" if "\r\n" in raw else "\n"
+    lines = _LINE.findall(raw)
+    if lines and not lines[-1].endswith(("\n", "\r")):
+        lines[-1] += newline
+    entries = [entry for entry in kill_entries.parse(unix_lines(raw)) if entry.id == kill.id]
+    if not entries:
+        bullets = [f"- {key}: {value}" for key, value in _bullets(kill).items() if value]
+        gap = [""] if lines and lines[-1].strip() else []
+        return "".join(lines + [line + newline for line in [*gap, f"## {kill.claim}", *bullets]])
+    for entry in reversed(entries):
+        _amend(lines, entry, kill, newline)
+    return "".join(lines)
+
+
+def _bullets(kill: Kill) -> dict[str, str | None]:
+    return {
+        "killed": kill.date,
+        "why": kill.why,
+        "cost": None if kill.cost is None else f"{kill.cost:.2f}",
+        "revive if": kill.revive_if,
+        "rule": kill.rule,
+        "revived": kill.revived,
+    }
+
+
+def _amend(lines: list[str], entry: Entry, kill: Kill, newline: str) -> None:
+    stale = {"revived": bool(entry.revived) != bool(kill.revived)}
+    if not kill.revived:
+        stale |= {
+            "killed": entry.date != kill.date,
+            "why": not entry.why.startswith(kill.why),
+            "cost": entry.cost != kill.cost,
+            "revive if": entry.revive_if != kill.revive_if,
+            "rule": entry.rule != kill.rule,
+        }
+    indent = "" if lines[entry.lines.start].lstrip().startswith("#") else "    "
+    last = max((span.stop for span in entry.bullets.values()), default=entry.lines.start + 1) - 1
+    added = ""
+    for key, value in _bullets(kill).items():
+        if not stale.get(key):
+            continue
+        line = f"{indent}- {key}: {value}{newline}" if value else ""
+        if key == "revived" and not value:
+            line = f"{indent}- was revived: {entry.revived}{newline}"
+        if span := entry.bullets.get(key):
+            # Blanks keep the later line numbers true.
+            lines[span.start : span.stop] = [line] + [""] * (len(span) - 1)
+        else:
+            added += line
+    lines[last] += added

@@ -1,0 +1,102 @@
+"""The kill list's state: a fold over events, and the events that an edit of the file amounts to."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from brain_daemon.core.events import Channel, Event, Kind, NewEvent
+from brain_daemon.core.kill_entries import Entry
+from brain_daemon.core.values import epitaph
+
+KILL_EVENTS = (Kind.KILL_SET, Kind.KILL_REVIVED, Kind.KILL_LISTED, Kind.KILL_VANISHED)
+
+
+@dataclass(frozen=True)
+class Kill:
+    id: str
+    claim: str
+    is_name: bool
+    why: str
+    date: str
+    cost: float | None
+    revive_if: str | None
+    rule: str | None
+    sequence: int = 0  # The event that last brought it into force. Later kills have higher ones.
+    revived: str | None = None
+    unwritten: bool = False  # A command changed it, and the file does not show that yet.
+    vanished: bool = False
+
+    @property
+    def epitaph(self) -> str:
+        return epitaph(self.date, self.cost)
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """What a `kill.set` event holds."""
+        names = ("id", "claim", "is_name", "why", "date", "cost", "revive_if", "rule")
+        return {name: getattr(self, name) for name in names}
+
+
+class KillBook:
+    def __init__(self) -> None:
+        self.all: dict[str, Kill] = {}
+
+    @property
+    def in_force(self) -> list[Kill]:
+        return [kill for kill in self.all.values() if kill.revived is None]
+
+    def apply(self, event: Event) -> None:
+        kill_id = event.payload["id"]
+        known = self.all.get(kill_id)
+        by_command = event.channel == Channel.OWNER
+        if event.type == Kind.KILL_SET:
+            still_dead = known and not known.revived and known.is_name == event.payload["is_name"]
+            sequence = known.sequence if known and still_dead else event.id
+            self.all[kill_id] = Kill(**event.payload, sequence=sequence, unwritten=by_command)
+        elif known and event.type == Kind.KILL_REVIVED:
+            self.all[kill_id] = replace(
+                known, revived=event.payload["note"], unwritten=by_command, vanished=False
+            )
+        elif known:
+            vanished = event.type == Kind.KILL_VANISHED
+            self.all[kill_id] = replace(known, unwritten=False, vanished=vanished)
+
+
+def from_entry(entry: Entry, fallback_date: str) -> Kill:
+    return Kill(
+        id=entry.id,
+        claim=entry.claim,
+        is_name=entry.is_name,
+        why=entry.why,
+        date=entry.date or fallback_date,
+        cost=entry.cost,
+        revive_if=entry.revive_if,
+        rule=entry.rule,
+    )
+
+
+def edits_as_events(book: KillBook, entries: Iterable[Entry], today: str) -> Iterator[NewEvent]:
+    """What the owner did by hand. An entry that is merely gone stays killed."""
+
+    def by_hand(kind: Kind, payload: dict[str, Any]) -> NewEvent:
+        return NewEvent(kind, payload, Channel.VAULT)
+
+    listed: dict[str, Entry] = {}
+    for entry in entries:
+        # Of two entries for one belief, the first that keeps it dead counts.
+        if entry.id not in listed or (listed[entry.id].revived and not entry.revived):
+            listed[entry.id] = entry
+    for entry in listed.values():
+        known = book.all.get(entry.id)
+        if known and (known.unwritten or (known.revived and entry.revived)):
+            continue
+        written = from_entry(entry, known.date if known and not known.revived else today)
+        if known is None or known.revived or written.terms != known.terms:
+            yield by_hand(Kind.KILL_SET, written.terms)
+        elif known.vanished:
+            yield by_hand(Kind.KILL_LISTED, {"id": entry.id})
+        if entry.revived:
+            yield by_hand(Kind.KILL_REVIVED, {"id": entry.id, "note": entry.revived})
+    for kill in book.in_force:
+        if kill.id not in listed and not kill.unwritten and not kill.vanished:
+            yield by_hand(Kind.KILL_VANISHED, {"id": kill.id})

@@ -1,0 +1,83 @@
+"""The structure of a markdown text: headings, code, and the blocks that the brain marks as its own."""
+
+import re
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+_PARSER = MarkdownIt("commonmark").disable(["inline", "text_join"])
+# Obsidian shows a heading that follows a tag such as <br>, which CommonMark would swallow.
+_PARSER.disable("html_block")
+_COMMENT = re.compile(r"^ {0,3}<!--(?:(?!<!--).)*?-->", re.S | re.M)
+BLOCK_MARK = "<!-- brain:"
+
+
+@dataclass(frozen=True)
+class Heading:
+    line: int
+    line_count: int  # Two or more when it is underlined rather than opened with "#".
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Outline:
+    lines: list[str]
+    headings: list[Heading]
+    literal_lines: frozenset[int]  # Inside a code fence or a comment.
+
+
+def outline(text: str) -> Outline:
+    """`text` must have Unix line ends."""
+    tokens = _PARSER.parse(text)
+    literal = {
+        line for token in tokens if token.type == "fence" and token.map for line in range(*token.map)
+    }
+    line, counted_to = 0, 0
+    for comment in _COMMENT.finditer(text):
+        line += text.count("\n", counted_to, comment.start())
+        counted_to = comment.start()
+        if line not in literal:
+            literal.update(range(line, line + comment.group().count("\n") + 1))
+    headings = [
+        Heading(token.map[0], token.map[1] - token.map[0], int(token.tag[1]), tokens[at + 1].content)
+        for at, token in enumerate(tokens)
+        if token.type == "heading_open"
+        and token.map
+        and token.level == 0
+        and token.map[0] not in literal
+    ]
+    return Outline(text.split("\n"), headings, frozenset(literal))
+
+
+def marked_block(name: str, content: str) -> str:
+    body = f"{content.strip()}\n" if content else ""
+    return f"{BLOCK_MARK}{name} -->\n{body}<!-- /brain:{name} -->"
+
+
+def replace_block(text: str, name: str, replacement: str) -> str:
+    """Swap the first block of this name, marks included. Without one, the text stays as it is."""
+    start = text.find(f"{BLOCK_MARK}{name} -->")
+    closing = f"<!-- /brain:{name} -->"
+    end = text.find(closing, start)
+    return text if start < 0 or end < 0 else text[:start] + replacement + text[end + len(closing) :]
+
+
+_ACTIVE_MARKUP = re.compile(r"<(?!https?://[^\s<>]*>)(?=[A-Za-z!/?%])")
+_PLUGIN_FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*(?=dataview|js-engine|run-|meta-bind|query|tasks)", re.I)
+
+
+def inert(text: str) -> str:
+    """Make foreign text safe to show in a note: no HTML, embeds, plugin code or forged marks."""
+    shape = outline(_PLUGIN_FENCE.sub(r"\1text ", text).replace("<!--", "&lt;!--"))
+    lines = [
+        line if number in shape.literal_lines else _inert_line(line)
+        for number, line in enumerate(shape.lines)
+    ]
+    # Templater runs its tags even inside code.
+    return "\n".join(lines).replace("<%", "&lt;%")
+
+
+def _inert_line(line: str) -> str:
+    without_embeds = re.sub(r"!(?=\[)", "! ", _ACTIVE_MARKUP.sub("&lt;", line))
+    return re.sub(r"`(?=\$?=)", "` ", without_embeds)

@@ -1,0 +1,133 @@
+"""Read a note as Obsidian does: frontmatter, title, aliases, tags and links."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import unquote
+
+import yaml
+
+from brain_daemon.core.chunking import Chunk, chunks
+from brain_daemon.core.encoding import valid_unicode
+from brain_daemon.core.markdown import outline, replace_block
+from brain_daemon.core.words import one_line
+
+GUIDE_BLOCK = "guide"
+DISPROOF_BLOCK = "disproof"
+
+_FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M)
+_MAX_FRONTMATTER_CHARS = 64_000
+_MAX_FRONTMATTER_NESTING = 50
+_TAG = re.compile(r"(?<!\S)#([\w/-]*[^\W\d][\w/-]*)")
+_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]*)[^\[\]\n]{0,300}\]\]")
+_NOTE_LINK = re.compile(r"\]\(<?(?!\w+:)([^()#\n]{1,300}\.md)(?:#[^()\n]{0,300})?>?\)")
+_INLINE_CODE = re.compile(r"`[^`\n]*`")
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_UNSEARCHED_PROPERTIES = frozenset(
+    "title aliases alias tags tag cssclasses cssclass publish capture_id original".split()
+)
+
+
+@dataclass(frozen=True)
+class Note:
+    title: str = ""  # Empty when the content gives none; the file's name then stands in.
+    text: str = ""
+    chunks: list[Chunk] = field(default_factory=list)
+    aliases: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    capture_id: str | None = None
+    problem: str | None = None
+
+
+def split_frontmatter(text: str) -> tuple[str | None, str]:
+    found = _FRONTMATTER.match(text)
+    return (found[1], text[found.end() :]) if found else (None, text)
+
+
+def parse(text: str) -> Note:
+    """`text` must have Unix line ends. Broken YAML costs the note only its frontmatter."""
+    header, body = split_frontmatter(text)
+    properties, problem = _properties(header or "")
+    if problem:
+        body = f"{header}\n{body}"
+    # The brain's own remarks would make a note match the very belief that they warn of.
+    for block in (GUIDE_BLOCK, DISPROOF_BLOCK):
+        body = replace_block(body, block, "")
+    shape = outline(body)
+    first = next((h.text for h in shape.headings[:1] if h.level == 1), "")
+    title = one_line(" ".join(properties.get("title", [])) or first)[:300]
+    prose = _INLINE_CODE.sub(
+        "", "\n".join(line for at, line in enumerate(shape.lines) if at not in shape.literal_lines)
+    )
+    described = "\n".join(
+        f"{key}: {', '.join(values)}"
+        for key, values in properties.items()
+        if values and key not in _UNSEARCHED_PROPERTIES
+    )
+    stated = properties.get("claim", []) if body.strip() else [described]
+    return Note(
+        title=title,
+        text=f"{described}\n{body}",
+        chunks=chunks(outline("\n".join(stated)), title) + chunks(shape, title),
+        aliases=_distinct(_listed(properties, "aliases", "alias", ",")),
+        tags=_distinct(
+            tag.lstrip("#").casefold()
+            for tag in [*_listed(properties, "tags", "tag", r"[,\s]"), *_TAG.findall(prose)]
+        ),
+        links=_distinct(_links(f"{described}\n{prose}")),
+        capture_id=next(iter(properties.get("capture_id", [])), None),
+        problem=problem,
+    )
+
+
+def _properties(header: str) -> tuple[dict[str, list[str]], str | None]:
+    """Each property's values as text. Nothing is converted, so `title: no` stays "no"."""
+    if not header.strip():
+        return {}, None
+    try:
+        if len(header) > _MAX_FRONTMATTER_CHARS or _nesting(header) > _MAX_FRONTMATTER_NESTING:
+            return {}, "its frontmatter is too large or too deeply nested, and is read as text"
+        loaded = yaml.load(header, _LOADER)
+    except (yaml.YAMLError, UnicodeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 2}" if mark else ""
+        return {}, f"its frontmatter is not valid YAML{where}, and is read as text"
+    if loaded and not isinstance(loaded, dict):
+        return {}, "its frontmatter is not a list of `key: value` lines, and is read as text"
+    return {valid_unicode(key).lower(): _texts(value) for key, value in (loaded or {}).items()}, None
+
+
+def _nesting(header: str) -> int:
+    """Measured on the event stream first, since deep nesting overflows the C loader's stack."""
+    depth = deepest = 0
+    for event in yaml.parse(header, _LOADER):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        deepest = max(deepest, depth)
+        if deepest > _MAX_FRONTMATTER_NESTING:
+            break
+    return deepest
+
+
+def _texts(value: Any) -> list[str]:
+    """One level only: anchors can make a few lines of YAML unfold without end."""
+    items = value[:200] if isinstance(value, list) else [value]
+    texts = (one_line(valid_unicode(item[:2000])) for item in items if isinstance(item, str))
+    return [text for text in texts if text not in ("", "null", "~")]
+
+
+def _listed(properties: dict[str, list[str]], key: str, old_key: str, separator: str) -> list[str]:
+    """Older vaults have singular keys, and lists written as one string."""
+    values = properties.get(key, []) + properties.get(old_key, [])
+    return re.split(separator, values[0]) if len(values) == 1 else values
+
+
+def _links(text: str) -> Iterator[str]:
+    for target in [*_WIKILINK.findall(text), *map(unquote, _NOTE_LINK.findall(text))]:
+        yield target.strip(" \\").removesuffix(".md")
+
+
+def _distinct(items: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(str.strip, items))))

@@ -1,0 +1,74 @@
+"""Split prose into sentences, and into the short stretches that the judge can read."""
+
+import re
+from collections.abc import Iterator
+
+from brain_daemon.core.words import one_line
+
+_LINE_MARKER = re.compile(r"\s*(?:>\s*)*(?:[-*+•]\s+(?:\[.\]\s+)?|\d+[.)]\s+|#{1,6}\s+|\|)?")
+_SENTENCE_END = re.compile(r"(?<=[.!?…])[\"'”’)\]*_]*\s+|(?<=[。！？])")
+_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|mr|mrs|dr|approx|fig|cf|et al|u\.s)\.$", re.I)
+_LINK = re.compile(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|!?\[([^\[\]]*)\]\([^()]*\)")
+_EMPHASIS = re.compile(r"\*+|`+|==(?=\S)|(?<=\S)==|(?<!\w)_+|_+(?!\w)")
+_STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
+_CLAUSE_BREAK = re.compile(r"[;:]\s+|\s+[—–-]\s+|,\s+(?=(?:and|but|so|although|though|while)\b)")
+_REFERS_BACK = re.compile(r"(?:but |and )?(?:it|that|this|they|easy|should)\b", re.I)
+_WRAPPED_LINE_CHARS = 55
+_LONG_SENTENCE_WORDS = 20
+_WINDOW_WORDS = 48
+_FOLLOW_UP_WORDS = 12
+
+
+def sentences(text: str) -> list[str]:
+    """The sentences of markdown or plain text, without markup. Struck-out text is left out."""
+    return [sentence for block in _blocks(text) for sentence in _split_block(block)]
+
+
+def follows_up(sentence: str) -> bool:
+    """Is this a short remark on the sentence before it, such as "That should pay."?"""
+    return len(sentence.split()) <= _FOLLOW_UP_WORDS and bool(_REFERS_BACK.match(sentence))
+
+
+def stretches(sentence: str) -> list[str]:
+    """The sentence itself and, when it is long, its clauses. A run-on is cut into windows."""
+    if len(sentence.split()) <= _LONG_SENTENCE_WORDS:
+        return [sentence]
+    parts = dict.fromkeys([sentence, *_CLAUSE_BREAK.split(sentence)])
+    return [window for part in parts for window in _windows(part.split())]
+
+
+def _windows(words: list[str]) -> list[str]:
+    if len(words) <= _WINDOW_WORDS:
+        return [" ".join(words)]
+    step = _WINDOW_WORDS // 4
+    return [" ".join(words[at : at + 2 * step]) for at in range(0, len(words) - step, step)]
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Undo hard wrapping, while list items, headings and chat lines stay apart."""
+    lines: list[str] = []
+    for raw in text.splitlines():
+        marker = _LINE_MARKER.match(raw)
+        opening = marker.group() if marker else ""
+        line = raw[len(opening) :].strip()
+        wrapped = bool(lines) and (len(lines[-1]) >= _WRAPPED_LINE_CHARS or line[:1].islower())
+        if lines and not (line and wrapped and not opening.strip("> \t")):
+            yield " ".join(lines)
+            lines = []
+        if "#" in opening:
+            yield line
+        elif line:
+            lines.append(line)
+    if lines:
+        yield " ".join(lines)
+
+
+def _split_block(block: str) -> list[str]:
+    unlinked = _LINK.sub(lambda link: link[1] or link[2] or "", _STRUCK_OUT.sub("", block))
+    found: list[str] = []
+    for piece in _SENTENCE_END.split(one_line(_EMPHASIS.sub("", unlinked))):
+        if found and _ABBREVIATION.search(found[-1][-12:]):
+            found[-1] += " " + piece
+        elif any(character.isalnum() for character in piece):
+            found.append(piece.strip())
+    return found
