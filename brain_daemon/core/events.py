@@ -14,6 +14,10 @@ class Channel(StrEnum):
     DAEMON = "daemon"  # The brain's own work.
     RECORDED = "recorded"  # `record_event`: stored and listed, and never replayed.
 
+    @property
+    def is_replayed(self) -> bool:
+        return self in (Channel.OWNER, Channel.VAULT, Channel.DAEMON)
+
 
 class Kind(StrEnum):
     KILL_SET = "kill.set"
@@ -26,6 +30,7 @@ class Kind(StrEnum):
     CAPTURE_PLANNED = "capture.planned"
     CAPTURE_WRITTEN = "capture.written"
     CAPTURE_REPEATED = "capture.repeated"
+    CAPTURE_SUMMARISED = "capture.summarised"
     CAPTURE_DISTILLED = "capture.distilled"
     DROP_FAILED = "drop.failed"
     DROP_SET_ASIDE = "drop.set_aside"

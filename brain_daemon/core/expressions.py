@@ -14,7 +14,9 @@ from brain_daemon.core.errors import BrainError, UsageError
 
 MAX_CHARS = 1000
 _LITERALS = {"true": True, "false": False, "null": None}
-_TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "≥": ">=", "≤": "<=", "≠": "!="})
+_TYPOGRAPHY = str.maketrans(
+    {"“": '"', "”": '"', "‘": "'", "’": "'", "≥": ">=", "≤": "<=", "≠": "!="}
+)
 _NUMERAL = re.compile(r"\s*[-+]?(?:\d{1,15}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?\s*")
 
 
@@ -169,7 +171,13 @@ class _Evaluator(simpleeval.EvalWithCompoundTypes):  # type: ignore[misc]
 def evaluate(tree: ast.expr, fields: Mapping[str, Any]) -> Any:
     try:
         return _Evaluator(fields).eval("", previously_parsed=tree)
-    except (ArithmeticError, TypeError, ValueError, RecursionError, simpleeval.InvalidExpression) as error:
+    except (
+        ArithmeticError,
+        TypeError,
+        ValueError,
+        RecursionError,
+        simpleeval.InvalidExpression,
+    ) as error:
         raise UndecidedError(str(error)) from error
 
 

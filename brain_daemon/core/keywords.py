@@ -45,7 +45,9 @@ def snippet(text: str, query: str) -> str:
     if len(flat) <= SNIPPET_CHARS:
         return flat
     # A stem without its last letter is a prefix of its words: "stori" of "story" and "stories".
-    wanted = [s[:-1] if len(s) > 4 else s for s in stems(query)[:MAX_QUERY_TERMS]] or [query.strip()]
+    wanted = [s[:-1] if len(s) > 4 else s for s in stems(query)[:MAX_QUERY_TERMS]] or [
+        query.strip()
+    ]
     last_start = len(flat) - SNIPPET_CHARS
     starts = [0, *(end.end() for end in re.finditer(r"[.!?] |[。！？]", flat))]
     starts += [flat.find(" ", at) + 1 or at for at in range(100, len(flat), 100)]

@@ -57,20 +57,24 @@ class Entry:
 
 def read_title(title: str) -> tuple[str, str]:
     """The claim in a title, and the remark after a status: "3. BTC lag: DEAD (fees)"."""
-    plain = _NUMBERING.sub("", one_line(re.sub(r"\*\*|~~", "", title)).rstrip("# ")).strip()
-    status = _STATUS.search(plain)
-    if status is None or not status.start():
-        return plain, ""
-    return plain[: status.start()].rstrip("# "), status["remark"].strip(" -—–.,:;()[]")
+    claim, remark = _NUMBERING.sub("", one_line(re.sub(r"\*\*|~~", "", title))).strip(), ""
+    if (status := _STATUS.search(claim)) and status.start():
+        claim, remark = claim[: status.start()], status["remark"].strip(" -—–.,:;()[]")
+    claim = re.sub(r"(?:^| )#+$", "", claim.strip())
+    # Until nothing more comes off, so that a claim written back as a title reads as itself.
+    return (claim if claim == title else read_title(claim)[0]), remark
 
 
-def is_name(claim: str) -> bool:
-    """A name ("BTC anti-correlation") is short and has no verb. A belief says something."""
+def is_name(title: str) -> bool:
+    """A name ("BTC anti-correlation") has no verb. A belief says something."""
+    claim, _ = read_title(title)
     said = words(claim)
-    has_verb = bool(_VERBS & set(said[1:])) or any(
-        word.endswith("n't") or re.fullmatch(r"[a-z]{2,}[^su']s", word) for word in said[1:-1]
-    )
-    return not has_verb and len(claim.split()) <= _MAX_NAME_WORDS and len(claim) <= 60
+    if any(word in _VERBS or word.endswith("n't") for word in said[1:]):
+        return False
+    if _STATUS.search(title.replace("**", "")):
+        return True
+    maybe_verb = any(re.fullmatch(r"[a-z]{2,}[^su']s", word) for word in said[1:-1])
+    return not maybe_verb and len(claim.split()) <= _MAX_NAME_WORDS
 
 
 def parse(text: str) -> list[Entry]:
@@ -139,7 +143,7 @@ def _visible(shape: Outline, lines: range) -> Iterator[tuple[int, str]]:
 
 def _entry(shape: Outline, title: str, lines: range) -> Entry:
     claim, remark = read_title(title)
-    entry = Entry(claim, lines, is_name(claim))
+    entry = Entry(claim, lines, is_name(title))
     values: dict[str, str] = {}
     prose, open_key = [remark], None
     for number, line in _visible(shape, lines[1:]):
@@ -152,7 +156,9 @@ def _entry(shape: Outline, title: str, lines: range) -> Entry:
                 joint = "({}) or ({})" if open_key == "rule" else "{} {}"
                 value = joint.format(values[open_key], value)
             values[open_key], entry.bullets[open_key] = value, range(number, number + 1)
-        elif open_key and line[:1].isspace() and line.strip() and not _LIST_ITEM.match(line.strip()):
+        elif (
+            open_key and line[:1].isspace() and line.strip() and not _LIST_ITEM.match(line.strip())
+        ):
             values[open_key] += " " + line.strip()
             entry.bullets[open_key] = range(entry.bullets[open_key].start, number + 1)
         else:

@@ -36,7 +36,9 @@ _DISOWNED = re.compile(
     r"|used to (?:think|believe)|no longer (?:think|believe)|(?:wrongly|mistakenly) \w+"
     r"|(?:don't|do not) (?:think|believe)|no evidence|not true|(?:dis|un)proven|disproved|debunked)\b"
 )
-_FLAT_DENIAL = re.compile(r"(?:but )?(?:it|that|this|they) (?:\w+n't|\w+ not|never \w+)(?: work)?\W*$")
+_FLAT_DENIAL = re.compile(
+    r"(?:but )?(?:it|that|this|they) (?:\w+n't|\w+ not|never \w+)(?: work)?\W*$"
+)
 _LIGHT_WORDS = frozenset("make makes more up get gets enough".split())
 
 

@@ -20,7 +20,9 @@ def with_kill(raw: str, kill: Kill) -> str:
     if not entries:
         bullets = [f"- {key}: {value}" for key, value in _bullets(kill).items() if value]
         gap = [""] if lines and lines[-1].strip() else []
-        return "".join(lines + [line + newline for line in [*gap, f"## {kill.claim}", *bullets]])
+        status = ": DEAD" if kill.is_name != kill_entries.is_name(kill.claim) else ""
+        added = [*gap, f"## {kill.claim}{status}", *bullets]
+        return "".join(lines + [line + newline for line in added])
     for entry in reversed(entries):
         _amend(lines, entry, kill, newline)
     return "".join(lines)

@@ -45,6 +45,10 @@ class KillBook:
     def in_force(self) -> list[Kill]:
         return [kill for kill in self.all.values() if kill.revived is None]
 
+    @property
+    def last_sequence(self) -> int:
+        return max((kill.sequence for kill in self.all.values()), default=0)
+
     def apply(self, event: Event) -> None:
         kill_id = event.payload["id"]
         known = self.all.get(kill_id)
@@ -97,6 +101,18 @@ def edits_as_events(book: KillBook, entries: Iterable[Entry], today: str) -> Ite
             yield by_hand(Kind.KILL_LISTED, {"id": entry.id})
         if entry.revived:
             yield by_hand(Kind.KILL_REVIVED, {"id": entry.id, "note": entry.revived})
+    new_titles = [entry.claim for entry in listed.values() if entry.id not in book.all]
     for kill in book.in_force:
-        if kill.id not in listed and not kill.unwritten and not kill.vanished:
+        if kill.id in listed or kill.unwritten or kill.vanished:
+            continue
+        if any(_was_being_typed(kill, title) for title in new_titles):
+            yield by_hand(Kind.KILL_REVIVED, {"id": kill.id, "note": "an unfinished title"})
+        else:
             yield by_hand(Kind.KILL_VANISHED, {"id": kill.id})
+
+
+def _was_being_typed(kill: Kill, title: str) -> bool:
+    """An editor that saves as the owner types leaves half a title, with nothing under it yet."""
+    bare = not (kill.why or kill.rule or kill.cost or kill.revive_if)
+    all_but_the_last_word = kill.claim.rpartition(" ")[0] or kill.claim[:2]
+    return bare and len(title) >= len(kill.claim) and title.startswith(all_but_the_last_word)

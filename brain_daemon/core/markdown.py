@@ -31,7 +31,10 @@ def outline(text: str) -> Outline:
     """`text` must have Unix line ends."""
     tokens = _PARSER.parse(text)
     literal = {
-        line for token in tokens if token.type == "fence" and token.map for line in range(*token.map)
+        line
+        for token in tokens
+        if token.type == "fence" and token.map
+        for line in range(*token.map)
     }
     line, counted_to = 0, 0
     for comment in _COMMENT.finditer(text):
@@ -40,7 +43,9 @@ def outline(text: str) -> Outline:
         if line not in literal:
             literal.update(range(line, line + comment.group().count("\n") + 1))
     headings = [
-        Heading(token.map[0], token.map[1] - token.map[0], int(token.tag[1]), tokens[at + 1].content)
+        Heading(
+            token.map[0], token.map[1] - token.map[0], int(token.tag[1]), tokens[at + 1].content
+        )
         for at, token in enumerate(tokens)
         if token.type == "heading_open"
         and token.map
@@ -63,8 +68,14 @@ def replace_block(text: str, name: str, replacement: str) -> str:
     return text if start < 0 or end < 0 else text[:start] + replacement + text[end + len(closing) :]
 
 
+def without_marks(text: str) -> str:
+    return re.sub(r"(?m)^<!-- /?brain:\w+ -->$", "", text)
+
+
 _ACTIVE_MARKUP = re.compile(r"<(?!https?://[^\s<>]*>)(?=[A-Za-z!/?%])")
-_PLUGIN_FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*(?=dataview|js-engine|run-|meta-bind|query|tasks)", re.I)
+_PLUGIN_FENCE = re.compile(
+    r"(`{3,}|~{3,})[ \t]*(?=dataview|js-engine|run-|meta-bind|query|tasks)", re.I
+)
 
 
 def inert(text: str) -> str:

@@ -10,7 +10,7 @@ import yaml
 
 from brain_daemon.core.chunking import Chunk, chunks
 from brain_daemon.core.encoding import valid_unicode
-from brain_daemon.core.markdown import outline, replace_block
+from brain_daemon.core.markdown import outline, replace_block, without_marks
 from brain_daemon.core.words import one_line
 
 GUIDE_BLOCK = "guide"
@@ -19,13 +19,15 @@ DISPROOF_BLOCK = "disproof"
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M)
 _MAX_FRONTMATTER_CHARS = 64_000
 _MAX_FRONTMATTER_NESTING = 50
+# A template's `created: {{date}}` is no YAML, and no fault either.
+_TEMPLATE_FIELD = re.compile(r"\{\{[^{}\n]*\}\}|<%[^<\n]*%>")
 _TAG = re.compile(r"(?<!\S)#([\w/-]*[^\W\d][\w/-]*)")
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]*)[^\[\]\n]{0,300}\]\]")
 _NOTE_LINK = re.compile(r"\]\(<?(?!\w+:)([^()#\n]{1,300}\.md)(?:#[^()\n]{0,300})?>?\)")
 _INLINE_CODE = re.compile(r"`[^`\n]*`")
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _UNSEARCHED_PROPERTIES = frozenset(
-    "title aliases alias tags tag cssclasses cssclass publish capture_id original".split()
+    "title aliases alias tags tag cssclasses cssclass publish capture_id original source_type".split()
 )
 
 
@@ -49,12 +51,13 @@ def split_frontmatter(text: str) -> tuple[str | None, str]:
 def parse(text: str) -> Note:
     """`text` must have Unix line ends. Broken YAML costs the note only its frontmatter."""
     header, body = split_frontmatter(text)
-    properties, problem = _properties(header or "")
+    properties, problem = _properties(_TEMPLATE_FIELD.sub("", header or ""))
     if problem:
         body = f"{header}\n{body}"
     # The brain's own remarks would make a note match the very belief that they warn of.
     for block in (GUIDE_BLOCK, DISPROOF_BLOCK):
         body = replace_block(body, block, "")
+    body = without_marks(body)
     shape = outline(body)
     first = next((h.text for h in shape.headings[:1] if h.level == 1), "")
     title = one_line(" ".join(properties.get("title", [])) or first)[:300]
@@ -96,7 +99,9 @@ def _properties(header: str) -> tuple[dict[str, list[str]], str | None]:
         return {}, f"its frontmatter is not valid YAML{where}, and is read as text"
     if loaded and not isinstance(loaded, dict):
         return {}, "its frontmatter is not a list of `key: value` lines, and is read as text"
-    return {valid_unicode(key).lower(): _texts(value) for key, value in (loaded or {}).items()}, None
+    return {
+        valid_unicode(key).lower(): _texts(value) for key, value in (loaded or {}).items()
+    }, None
 
 
 def _nesting(header: str) -> int:

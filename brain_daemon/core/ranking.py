@@ -30,7 +30,9 @@ def rank(
     """Best first. A chunk at or under `cosine_floor` is unrelated to the query."""
     related = [hit for hit in chunk_cosines if hit.score > cosine_floor]
     lowest = max(cosine_floor, min((hit.score for hit in chunk_cosines), default=0.0) - 0.01)
-    signals = [signal for signal in (_scaled(chunk_keywords, 0), _scaled(related, lowest)) if signal]
+    signals = [
+        signal for signal in (_scaled(chunk_keywords, 0), _scaled(related, lowest)) if signal
+    ]
 
     totals: dict[int, float] = defaultdict(float)
     chunk_totals: dict[tuple[int, int], float] = defaultdict(float)

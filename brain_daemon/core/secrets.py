@@ -69,7 +69,9 @@ def redact_json(value: Any, key: str = "") -> Any:
 
 def _blank(found: re.Match[str], group: str | int, kind: str) -> str:
     start, end = found.span(group)
-    return f"{found.string[found.start() : start]}{_REDACTED} {kind}]{found.string[end : found.end()]}"
+    return (
+        f"{found.string[found.start() : start]}{_REDACTED} {kind}]{found.string[end : found.end()]}"
+    )
 
 
 def _blank_labelled(found: re.Match[str]) -> str:

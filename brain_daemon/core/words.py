@@ -28,7 +28,9 @@ _NUMBER_WORDS = {
     word: str(value)
     for value, word in [
         *enumerate("zero one two three four five six seven eight nine ten eleven twelve".split()),
-        *zip((15, 20, 30, 40, 50, 60), "fifteen twenty thirty forty fifty sixty".split(), strict=True),
+        *zip(
+            (15, 20, 30, 40, 50, 60), "fifteen twenty thirty forty fifty sixty".split(), strict=True
+        ),
     ]
 }
 

@@ -1,0 +1,196 @@
+"""Every setting, with its default. The descriptions are the reference in docs/settings.md."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from brain_daemon.core.schedule import check_cron
+
+BUILT_IN_EMBEDDER = "builtin"
+
+
+def _absolute(path: Path) -> Path:
+    try:
+        expanded = path.expanduser()
+    except RuntimeError as error:
+        raise ValueError("no such user's home folder; start the path with / or ~/") from error
+    if not expanded.is_absolute():
+        raise ValueError("a service has no working folder, so start the path with / or ~/")
+    return expanded
+
+
+def is_remote(log: str) -> bool:
+    return bool(re.match(r"[\w.@-]+:", log))
+
+
+def _log(log: str) -> str:
+    return log if is_remote(log) else str(_absolute(Path(log)))
+
+
+def _http_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("write a URL, such as http://127.0.0.1:11434")
+    return url
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise ValueError("write a zone's name, such as Europe/London") from error
+    return name
+
+
+def _plain_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise ValueError("use letters, digits, dots, hyphens and underscores")
+    return name
+
+
+Folder = Annotated[Path, AfterValidator(_absolute)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Cron = Annotated[str, AfterValidator(check_cron)]
+Name = Annotated[str, AfterValidator(_plain_name)]
+_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, validate_default=True, use_attribute_docstrings=True
+    )
+
+
+class VaultSettings(Section):
+    path: Folder = Path("~/vault")
+    """The markdown vault."""
+    ignore: list[str] = []
+    """Glob patterns of files and folders to leave out. Hidden ones always are."""
+    max_note_mb: float = Field(10, gt=0)
+    """A larger note is not indexed, and `status` says so."""
+    rescan_seconds: Seconds = 120
+    """How often the vault is listed again, for changes that the watcher missed."""
+
+
+class InboxSettings(Section):
+    path: Folder = Path("~/Desktop/brain-inbox")
+    """The folder to drop files in."""
+    settle_seconds: Seconds = 1
+    """How long a file must stay unchanged before it is read."""
+    max_file_mb: float = Field(50, gt=0)
+    """A larger file is set aside."""
+    parse_seconds: Seconds = 60
+    """The time limit for reading one file."""
+
+
+class FetchSettings(Section):
+    max_mb: float = Field(20, gt=0)
+    """The most that one URL may return, after decompression."""
+    timeout_seconds: Seconds = 30
+    """The time limit for one URL, redirects included."""
+    max_redirects: int = Field(5, ge=0)
+    """How many redirects are followed."""
+    allow_private: bool = False
+    """Fetch from local and private addresses."""
+    allow_hosts: list[str] = []
+    """Host names that may be fetched although their address is local or private."""
+
+
+class RetrievalSettings(Section):
+    mode: Annotated[Literal["hybrid", "keyword"], _ANY_CASE] = "hybrid"
+    """`keyword` uses no built-in model and downloads nothing."""
+
+
+class ModelSettings(Section):
+    embed: str = Field(BUILT_IN_EMBEDDER, min_length=1)
+    """`builtin`, or an Ollama model. A change embeds the vault again in the background."""
+    distil: str = Field("qwen3-coder:30b", min_length=1)
+    """The Ollama model that summarises captures."""
+    reason: str = Field("deepseek-r1:8b", min_length=1)
+    """The Ollama model behind `ask --answer`."""
+    download: bool = True
+    """Download the built-in models when they are missing."""
+    embedder_folder: Folder | None = None
+    """Read the built-in embedder from this folder."""
+    judge_folder: Folder | None = None
+    """Read the judge from this folder."""
+    judge_idle_seconds: Seconds = 120
+    """How long an unused judge stays in memory."""
+
+
+class OllamaSettings(Section):
+    enabled: bool = True
+    """With `false`, Ollama is never contacted."""
+    url: Annotated[str, AfterValidator(_http_url)] = "http://127.0.0.1:11434"
+    """Where Ollama listens."""
+    timeout_seconds: Seconds = 300
+    """The time limit for one request. A short one can keep a large model from ever loading."""
+    num_ctx: int = Field(8192, ge=2048)
+    """The context size, in tokens, that prompts are fitted to."""
+    attempts: int = Field(3, ge=1)
+    """Tries for a request that fails to connect or gets a server error."""
+    cooldown_seconds: Seconds = 30
+    """How long Ollama is left alone after three failures in a row."""
+    generate_on_battery: bool = False
+    """Let background generation run on battery power."""
+
+
+class ScheduleSettings(Section):
+    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    """The zone for cron lines and dates. The default is the machine's."""
+    rescan: Cron = "30 3 * * *"
+    """When every note is read again, whatever its size and time say."""
+    maintain: Cron = "45 3 * * *"
+    """When `index.db` is checked for damage and cleared of unused vectors."""
+
+
+class LogSettings(Section):
+    level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
+    """The least severe message that is logged."""
+    max_mb: float = Field(10, gt=0)
+    """The size at which `logs/brain.log` rotates."""
+    keep: int = Field(5, ge=1)
+    """How many rotated files are kept."""
+
+
+class BotSettings(Section):
+    log: Annotated[str, AfterValidator(_log)]
+    """The bot's trade log, one JSON object a line."""
+    fields: dict[str, str] = {}
+    """Our field names, each with the bot's name for it or an expression."""
+
+
+class DomainSettings(Section):
+    keywords: list[str] = []
+    """Words that file a capture under `learning/NAME/`."""
+
+
+class Settings(Section):
+    vault: VaultSettings = VaultSettings()
+    inbox: InboxSettings = InboxSettings()
+    fetch: FetchSettings = FetchSettings()
+    retrieval: RetrievalSettings = RetrievalSettings()
+    models: ModelSettings = ModelSettings()
+    ollama: OllamaSettings = OllamaSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
+    log: LogSettings = LogSettings()
+    bots: dict[Name, BotSettings] = {}
+    domains: dict[Name, DomainSettings] = {}
+
+    @property
+    def domain_keywords(self) -> dict[str, list[str]]:
+        built_in = {name: listed.split(", ") for name, listed in _BUILT_IN_DOMAINS.items()}
+        return built_in | {name: domain.keywords for name, domain in self.domains.items()}
+
+
+_BUILT_IN_DOMAINS = {
+    "polymarket": "polymarket, kalshi, prediction market, clob",
+    "crypto": "bitcoin, btc, ethereum, eth, solana, crypto, stablecoin, defi, blockchain, binance",
+    "stocks": "stock market, stocks, equities, nasdaq, dividend, etf, shareholder, s&p",
+    "business": "customer, invoice, revenue, churn, sales, startup, subscriber, saas, referral",
+    "security": "vulnerability, cve, malware, phishing, ransomware, attacker, firewall, 2fa",
+}

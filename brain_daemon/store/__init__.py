@@ -1,0 +1,1 @@
+"""The event log and the index. All SQL lives here."""

@@ -1,0 +1,119 @@
+"""SQLite off the event loop: one writer, one reader, and a whole transaction in each hop.
+
+A transaction is a plain function that runs on the connection's own thread. Nothing awaits
+inside it, so a cancelled task can never leave one half open.
+"""
+
+import asyncio
+import sqlite3 as typed
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar, cast
+
+import pysqlite3
+
+from brain_daemon.core.errors import StoreError
+
+Connection = typed.Connection  # pysqlite3's has the same interface, and no types.
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+_DAMAGE = ("malformed", "not a database", "corrupt", "no such table", "invalid fts5", "blob error")
+
+
+class DamagedError(StoreError):
+    """The file is not a sound database of ours."""
+
+
+class NewerFormatError(StoreError):
+    pass
+
+
+class Database:
+    def __init__(
+        self, path: Path, prepare: Callable[[Connection], None], *, read_only: bool
+    ) -> None:
+        self.path = path
+        self._prepare = prepare
+        self._read_only = read_only
+        self._writer = ThreadPoolExecutor(1, f"{path.stem}-write")
+        self._reader = ThreadPoolExecutor(1, f"{path.stem}-read")
+        self._connections: dict[ThreadPoolExecutor, Connection] = {}
+
+    async def read(
+        self, query: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs
+    ) -> _T:
+        return await self._transact(self._reader, "BEGIN", lambda db: query(db, *args, **kwargs))
+
+    async def write(
+        self, change: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs
+    ) -> _T:
+        return await self._transact(
+            self._writer, "BEGIN IMMEDIATE", lambda db: change(db, *args, **kwargs)
+        )
+
+    async def migrate(self, application_id: int, migrations: Sequence[str]) -> None:
+        """Bring the file up to date. A newer or a foreign one is refused before any write."""
+
+        def upgrade(db: Connection) -> None:
+            version = db.execute("PRAGMA user_version").fetchone()[0]
+            owner = db.execute("PRAGMA application_id").fetchone()[0]
+            if owner != application_id and db.execute("SELECT 1 FROM sqlite_schema").fetchone():
+                raise DamagedError(f"{self.path} is another program's database")
+            if version > len(migrations):
+                raise NewerFormatError(
+                    f"{self.path} has format {version}, which is newer than this brain's "
+                    f"{len(migrations)}. It is untouched; upgrade the brain to open it."
+                )
+            if self._read_only:
+                if version < len(migrations):
+                    raise StoreError(f"{self.path} awaits an upgrade: run `brainctl sync`")
+                return
+            db.execute("PRAGMA journal_mode = WAL")
+            for number, script in enumerate(migrations[version:], version + 1):
+                db.executescript(
+                    f"BEGIN IMMEDIATE; {script}; PRAGMA application_id = {application_id};"
+                    f"PRAGMA user_version = {number}; COMMIT;"
+                )
+
+        await self._transact(self._writer, None, upgrade)
+
+    async def close(self) -> None:
+        """Work that is already queued finishes first."""
+
+        def close_on(thread: ThreadPoolExecutor) -> None:
+            if connection := self._connections.pop(thread, None):
+                connection.close()
+
+        closing = [thread.submit(close_on, thread) for thread in (self._reader, self._writer)]
+        self._reader.shutdown(wait=False)
+        self._writer.shutdown(wait=False)
+        for closed in closing:
+            await asyncio.wrap_future(closed)
+
+    async def _transact(
+        self, thread: ThreadPoolExecutor, begin: str | None, work: Callable[[Connection], _T]
+    ) -> _T:
+        def run() -> _T:
+            try:
+                db = self._connections.get(thread) or self._connect(thread)
+                with db:
+                    if begin:
+                        db.execute(begin)
+                    return work(db)
+            except pysqlite3.ProgrammingError:
+                raise
+            except pysqlite3.Error as error:
+                damaged = any(sign in str(error).lower() for sign in _DAMAGE)
+                raise (DamagedError if damaged else StoreError)(f"{self.path}: {error}") from error
+
+        return await asyncio.wrap_future(thread.submit(run))
+
+    def _connect(self, thread: ThreadPoolExecutor) -> Connection:
+        address = f"{self.path.as_uri()}?mode={'ro' if self._read_only else 'rwc'}"
+        db = cast("Connection", pysqlite3.connect(address, 10, isolation_level=None, uri=True))
+        self._connections[thread] = db
+        db.row_factory = pysqlite3.Row
+        self._prepare(db)
+        return db

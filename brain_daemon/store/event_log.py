@@ -1,0 +1,159 @@
+"""`events.db`: what happened. Append-only, and on disk before an append returns."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from brain_daemon.core.errors import BrainError, StoreError
+from brain_daemon.core.events import BRAIN_SOURCE, Channel, Event, NewEvent
+from brain_daemon.store.database import Connection, DamagedError, Database
+
+APPLICATION_ID = 0x42524E45
+MIGRATIONS = [
+    """
+    CREATE TABLE log (id TEXT NOT NULL) STRICT;
+    INSERT INTO log VALUES (lower(hex(randomblob(16))));
+    CREATE TABLE events (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        ts TEXT NOT NULL,
+        source TEXT NOT NULL,
+        type TEXT NOT NULL,
+        actor TEXT,
+        payload_json TEXT NOT NULL,
+        attachment_uri TEXT,
+        ingested_at TEXT NOT NULL,
+        channel TEXT NOT NULL,
+        dedupe_key TEXT
+    ) STRICT;
+    -- By channel too, so that a recorded event cannot take a key that the daemon will need.
+    CREATE UNIQUE INDEX events_by_key ON events (channel, source, dedupe_key)
+        WHERE dedupe_key IS NOT NULL;
+    CREATE INDEX events_by_type ON events (type, actor);
+    CREATE INDEX events_by_source ON events (source, ts);
+    CREATE INDEX events_by_time ON events (ts);
+    CREATE TRIGGER events_no_update BEFORE UPDATE ON events
+        BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+    CREATE TRIGGER events_no_delete BEFORE DELETE ON events
+        BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+    -- INSERT OR REPLACE deletes without firing the trigger above.
+    CREATE TRIGGER events_no_replace BEFORE INSERT ON events
+        WHEN EXISTS (SELECT 1 FROM events WHERE id = NEW.id) OR EXISTS (
+            SELECT 1 FROM events
+            WHERE channel = NEW.channel AND source = NEW.source AND dedupe_key = NEW.dedupe_key
+        )
+        BEGIN SELECT RAISE(ABORT, 'events are append-only'); END
+    """
+]
+
+_SELECT = """SELECT id, ts, source, type, actor, payload_json, attachment_uri, ingested_at, channel
+    FROM events"""
+_REPLAYED = f"channel IN {tuple(channel.value for channel in Channel if channel.is_replayed)}"
+_FILTERS = {
+    "source": "source = :source",
+    "type": "type = :type",
+    "actor": "actor = :actor",
+    "since": "ts >= :since",
+    "until": "ts <= :until",
+}
+
+
+class Appended(NamedTuple):
+    event: Event
+    is_new: bool
+
+
+async def open_log(path: Path, *, read_only: bool = False) -> Database:
+    log = Database(path, _make_durable, read_only=read_only)
+    try:
+        await log.migrate(APPLICATION_ID, MIGRATIONS)
+    except BrainError as error:
+        await log.close()
+        if isinstance(error, DamagedError):
+            raise StoreError(
+                f"{error}. It is the brain's only record, so it is left untouched: restore it "
+                "from a backup, or move it away to start an empty log."
+            ) from error
+        raise
+    return log
+
+
+def _make_durable(db: Connection) -> None:
+    # On macOS a plain fsync stops at the drive's cache.
+    db.executescript(
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON"
+    )
+
+
+def append(db: Connection, events: Sequence[NewEvent], now: str) -> list[Appended]:
+    """The only insert. An event whose dedupe key is taken gives back the one that took it."""
+    appended = []
+    for new in events:
+        if new.dedupe_key is not None and (
+            old := by_key(db, new.dedupe_key, new.channel, new.source)
+        ):
+            appended.append(Appended(old, is_new=False))
+            continue
+        payload = json.dumps(new.payload, ensure_ascii=False, allow_nan=False)
+        row = db.execute(
+            """INSERT INTO events (ts, source, type, actor, payload_json, attachment_uri,
+                ingested_at, channel, dedupe_key) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+            RETURNING id, ts, source, type, actor, payload_json, attachment_uri, ingested_at, channel""",
+            (
+                *(new.ts or now, new.source, new.type, new.actor, payload, new.attachment_uri),
+                *(now, new.channel, new.dedupe_key),
+            ),
+        ).fetchone()
+        appended.append(Appended(_event(row), is_new=True))
+    return appended
+
+
+def by_key(
+    db: Connection, key: str, channel: Channel = Channel.DAEMON, source: str = BRAIN_SOURCE
+) -> Event | None:
+    where = "channel = ? AND source = ? AND dedupe_key = ?"
+    row = db.execute(f"{_SELECT} WHERE {where}", (channel, source, key)).fetchone()
+    return _event(row) if row else None
+
+
+def replay(db: Connection, types: Sequence[str], after: int = 0, limit: int = -1) -> list[Event]:
+    """The brain's own events of these types, oldest first. Recorded ones are never among them."""
+    # Catching up reads the log's tail; a replay from the start is quicker by type.
+    column = "+type" if after else "type"
+    where = f"id > ? AND {column} IN (SELECT value FROM json_each(?)) AND {_REPLAYED}"
+    rows = db.execute(
+        f"{_SELECT} WHERE {where} ORDER BY id LIMIT ?", (after, json.dumps(types), limit)
+    )
+    return [_event(row) for row in rows]
+
+
+def latest(db: Connection, event_type: str, actor: str | None = None) -> Event | None:
+    where = f"type = ? AND actor IS ? AND {_REPLAYED}"
+    row = db.execute(f"{_SELECT} WHERE {where} ORDER BY id DESC", (event_type, actor)).fetchone()
+    return _event(row) if row else None
+
+
+def query(
+    db: Connection, filters: dict[str, str], limit: int, *, newest_first: bool
+) -> list[Event]:
+    where = " AND ".join(_FILTERS[name] for name in filters) or "1"
+    order = "DESC" if newest_first else "ASC"
+    sql = f"{_SELECT} WHERE {where} ORDER BY ts {order}, id {order} LIMIT :limit"
+    return [_event(row) for row in db.execute(sql, {**filters, "limit": limit})]
+
+
+def count(db: Connection) -> int:
+    """Ids have no gaps, since nothing is ever deleted."""
+    return int(db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
+
+
+def fingerprint(db: Connection, event_id: int) -> str:
+    """Names this log as of that event, so that a restored or a different log shows."""
+    log_id = db.execute("SELECT id FROM log").fetchone()[0]
+    row = db.execute("SELECT ingested_at FROM events WHERE id = ?", (event_id,)).fetchone()
+    return f"{log_id}/{row[0] if row else ''}"
+
+
+def _event(row: Any) -> Event:
+    fields = dict(row)
+    return Event(payload=json.loads(fields.pop("payload_json")), **fields)

@@ -1,0 +1,171 @@
+"""Notes and their chunks in the index."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from brain_daemon.core.chunking import Chunk
+from brain_daemon.core.keywords import searchable
+from brain_daemon.core.note import Note
+from brain_daemon.store import vectors
+from brain_daemon.store.database import Connection
+
+
+class NoteFile(NamedTuple):
+    path: str
+    signature: str
+    hash: str
+    note: Note | None  # None when the content is what the index already has.
+
+
+class Known(NamedTuple):
+    signature: str
+    hash: str
+
+
+@dataclass(frozen=True)
+class StoredNote:
+    id: int
+    path: str
+    hash: str
+    title: str
+    aliases: list[str]
+    tags: list[str]
+    links: list[str]
+    capture_id: str | None
+    screened: int
+
+
+class Counts(NamedTuple):
+    notes: int
+    chunks: int
+    embedded: int
+
+
+def known(db: Connection, under: str) -> dict[str, Known]:
+    """The note at this path, or those below it. An empty path is the whole vault."""
+    where = "path = :at OR (path > :at || '/' AND path < :at || '0')" if under else "1"
+    rows = db.execute(f"SELECT path, signature, hash FROM notes WHERE {where}", {"at": under})
+    return {path: Known(signature, content) for path, signature, content in rows}
+
+
+def known_among(db: Connection, paths: Iterable[str]) -> dict[str, Known]:
+    return {path: found for wanted in paths for path, found in known(db, wanted).items()}
+
+
+def save(db: Connection, files: Iterable[NoteFile]) -> None:
+    for file in files:
+        if file.note is None:
+            db.execute("UPDATE notes SET signature = ? WHERE path = ?", (file.signature, file.path))
+        else:
+            _save(db, file, file.note)
+
+
+def _save(db: Connection, file: NoteFile, note: Note) -> None:
+    name = PurePosixPath(file.path).stem
+    [note_id] = db.execute(
+        """INSERT INTO notes (path, signature, hash, title, aliases, tags, links, capture_id, problem)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+        ON CONFLICT (path) DO UPDATE SET signature = ?2, hash = ?3, title = ?4, aliases = ?5,
+            tags = ?6, links = ?7, capture_id = ?8, problem = ?9, screened = 0
+        RETURNING id""",
+        (
+            *(file.path, file.signature, file.hash, note.title or name),
+            *(json.dumps(listed) for listed in (note.aliases, note.tags, note.links)),
+            *(note.capture_id, note.problem),
+        ),
+    ).fetchone()
+    names = "\n".join(dict.fromkeys([name, note.title, *note.aliases, *note.tags]))
+    db.execute(
+        "INSERT OR REPLACE INTO note_words (rowid, names, body) VALUES (?, ?, ?)",
+        (note_id, searchable(names), searchable(note.text)),
+    )
+    db.execute("DELETE FROM marks WHERE note_id = ?", (note_id,))
+    _replace_chunks(db, note_id, note.chunks)
+
+
+def _replace_chunks(db: Connection, note_id: int, chunks: list[Chunk]) -> None:
+    """A chunk whose text is unchanged keeps its row, and with it its vector."""
+    unclaimed: dict[str, list[int]] = {}
+    for chunk_id, content in db.execute(
+        "SELECT id, hash FROM chunks WHERE note_id = ?", (note_id,)
+    ):
+        unclaimed.setdefault(content, []).append(chunk_id)
+    for position, chunk in enumerate(chunks):
+        content = chunk.hash
+        if unclaimed.get(content):
+            db.execute(
+                "UPDATE chunks SET position = ?, heading = ? WHERE id = ?",
+                (position, chunk.heading, unclaimed[content].pop()),
+            )
+            continue
+        [chunk_id] = db.execute(
+            """INSERT INTO chunks (note_id, position, hash, heading, context, text)
+            VALUES (?, ?, ?, ?, ?, ?) RETURNING id""",
+            (note_id, position, content, chunk.heading, chunk.context, chunk.text),
+        ).fetchone()
+        db.execute(
+            "INSERT INTO chunk_words (rowid, body) VALUES (?, ?)",
+            (chunk_id, searchable(chunk.passage)),
+        )
+        vectors.reuse(db, chunk_id, content)
+    for content, chunk_ids in unclaimed.items():
+        for chunk_id in chunk_ids:
+            vectors.retire(db, chunk_id, content)
+            db.execute("DELETE FROM chunk_words WHERE rowid = ?", (chunk_id,))
+            db.execute("DELETE FROM chunks WHERE id = ?", (chunk_id,))
+
+
+def remove(db: Connection, paths: Iterable[str]) -> None:
+    for path in paths:
+        for [note_id] in db.execute(
+            "DELETE FROM notes WHERE path = ? RETURNING id", (path,)
+        ).fetchall():
+            _replace_chunks(db, note_id, [])
+            db.execute("DELETE FROM note_words WHERE rowid = ?", (note_id,))
+            db.execute("DELETE FROM marks WHERE note_id = ?", (note_id,))
+
+
+def by_id(db: Connection, note_id: int) -> StoredNote | None:
+    return next(iter(_select(db, "id = ?", note_id)), None)
+
+
+def by_path(db: Connection, path: str) -> StoredNote | None:
+    return next(iter(_select(db, "path = ?", path)), None)
+
+
+def by_capture(db: Connection, capture_id: str) -> list[StoredNote]:
+    return _select(db, "capture_id = ?", capture_id)
+
+
+def unscreened(db: Connection, up_to: int, limit: int) -> list[StoredNote]:
+    """The newest first: those are the ones that the owner is about to look at."""
+    return _select(db, "screened < ? ORDER BY screened, id DESC LIMIT ?", up_to, limit)
+
+
+def _select(db: Connection, where: str, *values: str | int) -> list[StoredNote]:
+    columns = "id, path, hash, title, aliases, tags, links, capture_id, screened"
+    return [
+        StoredNote(
+            **dict(row) | {name: json.loads(row[name]) for name in ("aliases", "tags", "links")}
+        )
+        for row in db.execute(f"SELECT {columns} FROM notes WHERE {where}", values)
+    ]
+
+
+def chunks_of(db: Connection, note_id: int) -> dict[int, Chunk]:
+    sql = "SELECT id, heading, text, context FROM chunks WHERE note_id = ? ORDER BY position"
+    return {chunk_id: Chunk(*fields) for chunk_id, *fields in db.execute(sql, (note_id,))}
+
+
+def counts(db: Connection) -> Counts:
+    notes, chunks = db.execute(
+        "SELECT (SELECT count(*) FROM notes), (SELECT count(*) FROM chunks)"
+    ).fetchone()
+    return Counts(notes, chunks, chunks - vectors.backlog(db))
+
+
+def problems(db: Connection) -> dict[str, str]:
+    return dict(db.execute("SELECT path, problem FROM notes WHERE problem IS NOT NULL").fetchall())

@@ -1,0 +1,53 @@
+"""Apply events to `index.db`. Replaying the log from its start gives the same tables."""
+
+import json
+from collections.abc import Sequence
+
+from brain_daemon.core.events import Event, Kind
+from brain_daemon.store.database import Connection
+from brain_daemon.store.index import get_meta, set_meta
+
+# Each statement reads the event as :id, :ts, :actor and :payload.
+_STATEMENTS = {
+    Kind.JUDGED: """
+        INSERT OR REPLACE INTO readings SELECT key, value FROM json_each(:payload, '$.readings')""",
+    Kind.CAPTURE_PLANNED: """
+        INSERT OR REPLACE INTO captures (id, event_id, ts, path, name, wants_summary) VALUES (
+            :payload ->> 'id', :id, :ts, :payload ->> 'path', :payload ->> 'name',
+            :payload ->> 'wants_summary'
+        )""",
+    Kind.CAPTURE_WRITTEN: "UPDATE captures SET written = 1 WHERE id = :payload ->> 'id'",
+    Kind.CAPTURE_DISTILLED: "UPDATE captures SET wants_summary = 0 WHERE id = :payload ->> 'id'",
+    Kind.DROP_FAILED: """
+        INSERT INTO failures VALUES (:payload ->> 'item', 1)
+        ON CONFLICT DO UPDATE SET count = count + 1""",
+    Kind.DROP_SET_ASIDE: """
+        INSERT OR REPLACE INTO set_aside
+        VALUES (:payload ->> 'kept_as', :payload ->> 'name', :payload ->> 'reason', :ts)""",
+    Kind.VERDICT: """
+        INSERT INTO verdicts
+        VALUES (:id, :actor, :payload ->> 'trade_id', :payload ->> 'verdict', :ts, :payload)""",
+    Kind.OUTCOME: """
+        INSERT OR REPLACE INTO outcomes
+        VALUES (:actor, :payload ->> 'trade_id', :payload -> 'outcome')""",
+    Kind.LINE_SET_ASIDE: """
+        INSERT INTO bad_lines VALUES (:actor, 1, :payload ->> 'reason')
+        ON CONFLICT DO UPDATE SET count = count + 1, reason = excluded.reason""",
+}
+PROJECTED = tuple(_STATEMENTS)
+
+
+def position(db: Connection) -> tuple[int, str | None]:
+    """The last event applied, and the fingerprint of the log that it came from."""
+    return get_meta(db, "last_event") or 0, get_meta(db, "log")
+
+
+def apply(db: Connection, events: Sequence[Event], after: int, up_to: int, log: str) -> None:
+    """Does nothing unless the index stands at `after`, so no event is skipped or applied twice."""
+    if position(db)[0] != after:
+        return
+    for event in events:
+        row = {"id": event.id, "ts": event.ts, "actor": event.actor}
+        db.execute(_STATEMENTS[Kind(event.type)], row | {"payload": json.dumps(event.payload)})
+    set_meta(db, "last_event", up_to)
+    set_meta(db, "log", log)
