@@ -1,0 +1,1 @@
+"""The embedder, the judge, and the queue in front of Ollama."""

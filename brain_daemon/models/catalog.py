@@ -1,0 +1,117 @@
+"""The built-in models, pinned to a revision and to each file's hash, and where they are on disk."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from brain_daemon.core.errors import UnavailableError
+
+
+@dataclass(frozen=True)
+class PinnedFile:
+    name: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class PinnedModel:
+    role: str
+    repo: str
+    revision: str
+    files: tuple[PinnedFile, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+
+EMBEDDER = PinnedModel(
+    "embedder",
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    (
+        PinnedFile(
+            "tokenizer.json",
+            711_661,
+            "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+        ),
+        PinnedFile(
+            "onnx/model.onnx",
+            90_387_606,
+            "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+        ),
+    ),
+)
+JUDGE = PinnedModel(
+    "judge",
+    "cross-encoder/nli-deberta-v3-small",
+    "fa2804872c3b4bd748f38c0185cc85775361e735",
+    (
+        PinnedFile(
+            "tokenizer.json",
+            8_656_624,
+            "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
+        ),
+        PinnedFile(
+            "model.safetensors",
+            567_605_820,
+            "ebc79588dd73ccfb6a3f6078519cfbf512c5305384c5ea1845bc71cd32216e86",
+        ),
+    ),
+)
+BUILT_IN = {model.role: model for model in (EMBEDDER, JUDGE)}
+
+
+def first_altered_file(model: PinnedModel, folder: Path) -> Path | None:
+    """The first file in `folder` that is not the pinned one."""
+    for file in model.files:
+        with (folder / file.name).open("rb") as stream:
+            if hashlib.file_digest(stream, "sha256").hexdigest() != file.sha256:
+                return folder / file.name
+    return None
+
+
+class ModelFiles:
+    """One model's files: in a folder that the owner named, else in the Hugging Face cache."""
+
+    def __init__(self, model: PinnedModel, named_folder: Path | None = None) -> None:
+        self.model = model
+        self.named_folder = named_folder
+        self.folder = named_folder or _cached_snapshot(model)
+        self._verified = named_folder is None  # The cache is verified as it is downloaded.
+
+    @property
+    def present(self) -> bool:
+        try:
+            return all((self.folder / f.name).stat().st_size == f.size for f in self.model.files)
+        except OSError:
+            return False
+
+    @property
+    def why_absent(self) -> str:
+        if self.named_folder is None:
+            return f"the {self.model.role} is not downloaded yet (`brainctl sync` fetches it)"
+        names = " and ".join(file.name for file in self.model.files)
+        return (
+            f"models.{self.model.role}_folder ({self.named_folder}) must hold {names} "
+            f"of {self.model.repo}, revision {self.model.revision[:12]}"
+        )
+
+    def require(self) -> Path:
+        """The folder, once it is known to hold the pinned files. May hash them, so it blocks."""
+        if not self.present:
+            raise UnavailableError(self.why_absent)
+        if not self._verified:
+            if altered := first_altered_file(self.model, self.folder):
+                raise UnavailableError(f"{altered} is not the pinned file: {self.why_absent}")
+            self._verified = True
+        return self.folder
+
+
+def _cached_snapshot(model: PinnedModel) -> Path:
+    # The hub's own look-up would import an HTTP client into a daemon that never needs one.
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    repo_folder = "models--" + model.repo.replace("/", "--")
+    return Path(HF_HUB_CACHE) / repo_folder / "snapshots" / model.revision
