@@ -1,0 +1,126 @@
+"""The vault on disk: whether it is there, which notes it holds, and reading one."""
+
+import hashlib
+import os
+import stat
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
+
+from brain_daemon.core import note
+from brain_daemon.core.encoding import decode, valid_unicode
+from brain_daemon.core.errors import UnavailableError, UnreadableError
+from brain_daemon.files import is_evicted
+
+KILL_LIST = "memory/KILL_LIST.md"
+_SUFFIXES = (".md", ".markdown")
+
+
+@dataclass(frozen=True)
+class Listed:
+    on_disk: Path
+    size: int
+    signature: str
+
+
+@dataclass
+class Listing:
+    notes: dict[str, Listed] = field(default_factory=dict)
+    # Files and folders that could not be looked at. What the index has of them stays.
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+
+def key_of(relative: str) -> str:
+    """macOS reports one name in two Unicode forms."""
+    return unicodedata.normalize("NFC", valid_unicode(relative))
+
+
+def is_under(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+class VaultFolder:
+    def __init__(
+        self, root: Path, ignore: Sequence[str], max_bytes: int, skip: Sequence[Path]
+    ) -> None:
+        """`skip` names folders that may lie in the vault and are no part of it."""
+        self.root = root.resolve()
+        self._ignore = [pattern.strip("/") for pattern in ignore]
+        self._max_bytes = max_bytes
+        self._skip = {str(folder.resolve()) for folder in skip}
+
+    def require(self) -> None:
+        """An empty folder counts as gone: it is what an unmounted drive leaves behind."""
+        try:
+            with os.scandir(self.root) as entries:
+                if any(not entry.name.startswith(".") for entry in entries):
+                    return
+            reason = "it is empty"
+        except OSError as error:
+            reason = error.strerror or str(error)
+        raise UnavailableError(
+            f"The vault at {self.root} is unavailable ({reason}). The index is kept as it was. "
+            "Bring the folder back, or name another with `brainctl init --vault DIR`."
+        )
+
+    def list(self, under: str = "") -> Listing:
+        """The notes at or below this relative path, as it is spelled on disk."""
+        self.require()
+        listing = Listing()
+        above = [*PurePosixPath(under).parents][:-1]
+        if not any(
+            self._is_left_out(str(folder)) or (self.root / folder).is_symlink() for folder in above
+        ):
+            self._visit(under, listing)
+        self.require()  # It may have gone while it was being listed.
+        return listing
+
+    def read(self, listed: Listed, known_hash: str | None) -> tuple[str, note.Note | None]:
+        """The content's hash, and the note unless that hash is the known one."""
+        if listed.size > self._max_bytes:
+            return "", note.Note(problem="it is larger than vault.max_note_mb, and is not indexed")
+        data = listed.on_disk.read_bytes()
+        content = hashlib.sha256(data).hexdigest()
+        if content == known_hash:
+            return content, None
+        try:
+            return content, note.parse(decode(data).text)
+        except UnreadableError as error:
+            return content, note.Note(problem=str(error))
+
+    def _is_left_out(self, relative: str) -> bool:
+        name = relative.rpartition("/")[2]
+        return (
+            name.startswith(".")
+            or name == "node_modules"
+            or f"{self.root}/{relative}" in self._skip
+            or any(fnmatch(relative, glob) or fnmatch(name, glob) for glob in self._ignore)
+        )
+
+    def _visit(self, relative: str, listing: Listing) -> None:
+        if relative and self._is_left_out(relative):
+            return
+        path = self.root / relative
+        try:
+            found = path.lstat()
+            if stat.S_ISDIR(found.st_mode):
+                for name in os.listdir(path):  # noqa: PTH208 - only the names are needed
+                    self._visit(f"{relative}/{name}" if relative else name, listing)
+            elif stat.S_ISLNK(found.st_mode):
+                outside = not Path(os.path.realpath(path)).is_relative_to(self.root)
+                if outside and (path.is_dir() or relative.lower().endswith(_SUFFIXES)):
+                    listing.unreadable[key_of(relative)] = (
+                        "it links out of the vault, so is not read"
+                    )
+            elif stat.S_ISREG(found.st_mode) and relative.lower().endswith(_SUFFIXES):
+                if is_evicted(found):
+                    listing.unreadable[key_of(relative)] = "iCloud has not downloaded it"
+                else:
+                    signature = f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
+                    listing.notes[key_of(relative)] = Listed(path, found.st_size, signature)
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            listing.unreadable[key_of(relative)] = error.strerror or str(error)

@@ -1,0 +1,28 @@
+"""The folders and files that a vault starts with."""
+
+from contextlib import suppress
+from importlib.resources import files as package_files
+from pathlib import Path
+
+from brain_daemon import files
+
+_EMPTY_FOLDERS = ("hypotheses", "learning")
+_TEMPLATE = package_files("brain_daemon") / "data" / "vault_template"
+
+
+def blank(relative: str) -> bytes:
+    return _TEMPLATE.joinpath(*relative.split("/")).read_bytes()
+
+
+def add_missing(vault: Path) -> list[str]:
+    """Overwrites nothing. Returns the files that it added."""
+    for name in _EMPTY_FOLDERS:
+        (vault / name).mkdir(parents=True, exist_ok=True)
+    added = []
+    for folder in _TEMPLATE.iterdir():
+        for file in folder.iterdir():
+            relative = f"{folder.name}/{file.name}"
+            with suppress(FileExistsError):
+                files.create(vault / relative, file.read_bytes())
+                added.append(relative)
+    return sorted(added)
