@@ -1,0 +1,60 @@
+# `make run` and `make test` need only Python 3.11 or later. Each installs what it uses into .venv.
+
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3.14; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet
+
+.PHONY: run install test test-ollama test-wheel lint bench docs lock judge-graph
+
+run: install
+	$(BIN)/brainctl init
+	exec $(BIN)/brainctl run
+
+install: .venv/installed
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+# Uses the ollama on PATH, or the one that OLLAMA names. It starts a server of its own.
+test-ollama: .venv/installed-dev
+	$(BIN)/pytest -m ollama
+
+test-wheel: .venv/installed-dev
+	$(BIN)/python scripts/check_install.py
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# DATA names the folder of public data sets, and PEER a basic-memory command. See docs/benchmarks.md.
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(if $(PEER),--peer "$(PEER)") $(ONLY)
+
+docs: .venv/installed-dev
+	$(BIN)/python scripts/write_reference.py
+
+lock: .venv/installed-dev
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header pyproject.toml -o requirements.lock
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --extra dev -c requirements.lock pyproject.toml -o requirements-dev.lock
+
+judge-graph:
+	$(PYTHON) -m venv .venv-export
+	.venv-export/bin/pip install --quiet torch==2.13.0 transformers==5.27.1 onnx onnxruntime
+	PYTHONPATH=. .venv-export/bin/python scripts/export_judge_graph.py $(if $(CHECK),--check)
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "Python 3.11 or later is needed. Name it: make PYTHON=/path/to/python"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
+	@echo "Installing into .venv, which takes a minute the first time."
+	$(PIP) -r requirements.lock
+	$(PIP) --no-deps --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.lock
+	$(PIP) -r requirements-dev.lock
+	@touch $@

@@ -1,0 +1,1 @@
+"""The `brainctl` command."""

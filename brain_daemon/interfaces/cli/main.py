@@ -1,0 +1,32 @@
+"""The `brainctl` command. Its modules import nothing heavy until a command needs it."""
+
+import click
+
+from brain_daemon import __version__
+from brain_daemon.interfaces.cli import demo, kills, lifecycle, notes, records, status
+
+_GROUPS: dict[str, list[click.Command]] = {
+    "Start": [demo.demo, lifecycle.init, lifecycle.run, status.status],
+    "Notes": [notes.ask, notes.capture],
+    "Killed beliefs": [kills.check, kills.kill, kills.kills, kills.revive, kills.review],
+    "Records": [records.verdicts, records.event],
+    "Upkeep": [status.sync, status.rebuild, status.job, status.pause, status.resume],
+}
+
+
+class _GroupedHelp(click.Group):
+    def format_commands(self, _context: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:<8}", c.get_short_help_str(68)) for c in commands])
+
+
+@click.group(
+    "brainctl",
+    cls=_GroupedHelp,
+    commands=[command for commands in _GROUPS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__)
+def main() -> None:
+    """A local memory that stops you from re-believing what you have disproven."""

@@ -1,0 +1,1 @@
+"""What keeps the services running: supervisor, scheduler, heartbeat, lock and socket."""

@@ -1,0 +1,69 @@
+"""The daemon's life: take the lock, open the brain, run the workers, and stop cleanly."""
+
+import os
+import signal
+import sys
+import threading
+import time
+
+import anyio
+import structlog
+
+from brain_daemon.core.backoff import RestartPolicy
+from brain_daemon.core.errors import BrainError
+from brain_daemon.home import Home
+from brain_daemon.runtime import heartbeat, logs, scheduler, server
+from brain_daemon.runtime.lock import daemon_pid, try_lock
+from brain_daemon.runtime.supervisor import Supervisor, installed_loops
+from brain_daemon.services.brain import open_brain
+from brain_daemon.settings import loading
+from brain_daemon.settings.schema import Settings
+
+log = structlog.get_logger()
+# launchd sends SIGKILL five seconds after SIGTERM.
+_STOP_SECONDS = 2.5
+_SWITCH_THREADS_SECONDS = 0.001
+
+
+def run(home: Home) -> None:
+    """Waits for a command that holds the lock, and refuses to start beside another daemon."""
+    settings = loading.load(home.config)
+    home.create()
+    while True:
+        with try_lock(home, as_daemon=True) as locked:
+            if locked:
+                logs.configure(home, settings.log, console=True)
+                # A request hops between threads many times, and each hop can wait this long for
+                # a thread that is parsing notes.
+                sys.setswitchinterval(_SWITCH_THREADS_SECONDS)
+                anyio.run(_serve, home, settings)
+                return
+        if pid := daemon_pid(home):
+            raise BrainError(f"The daemon is already running for {home.root} (pid {pid}).")
+        time.sleep(0.1)
+
+
+async def _serve(home: Home, settings: Settings) -> None:
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        async with open_brain(home, settings) as brain:
+            own = {"socket": server.run, "heartbeat": heartbeat.run, "scheduler": scheduler.run}
+            supervisor = Supervisor(brain, own | installed_loops() | own, RestartPolicy())
+            brain.workers = supervisor.describe
+            log.info(
+                "daemon.started", vault=str(settings.vault.path), inbox=str(settings.inbox.path)
+            )
+            async with anyio.create_task_group() as group:
+                group.start_soon(supervisor.run)
+                received = await anext(signals)
+                log.info("daemon.stopping", signal=received.name)
+                _exit_at_the_latest_in(_STOP_SECONDS)
+                group.cancel_scope.cancel()
+            await heartbeat.beat(brain, "stopped")
+    log.info("daemon.stopped")
+
+
+def _exit_at_the_latest_in(seconds: float) -> None:
+    """A thread stuck in a read cannot be cancelled. Leaving it is safe: all that counts is logged."""
+    timer = threading.Timer(seconds, os._exit, [0])
+    timer.daemon = True
+    timer.start()

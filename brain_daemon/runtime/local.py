@@ -1,0 +1,66 @@
+"""Run one operation in this process, when there is no daemon to ask."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import anyio
+
+from brain_daemon.core.errors import BrainError, ConfigError, StoreError
+from brain_daemon.home import Home
+from brain_daemon.runtime import logs
+from brain_daemon.runtime.lock import daemon_pid, try_lock
+from brain_daemon.services import setup, table
+from brain_daemon.services.brain import open_brain
+from brain_daemon.services.operation import Call, Caller
+from brain_daemon.services.signals import Progress, unreported
+from brain_daemon.services.status import Status
+from brain_daemon.settings import loading
+
+
+def perform(
+    home: Home,
+    method: str,
+    params: Mapping[str, Any],
+    progress: Progress,
+    *,
+    read_only: bool = False,
+) -> dict[str, Any]:
+    """Unless it is read-only, the caller must hold the home's lock."""
+    settings = loading.load(home.config)
+    logs.configure(None if read_only else home, settings.log)
+
+    async def run() -> dict[str, Any]:
+        async with open_brain(home, settings, read_only=read_only) as brain:
+            return await table.perform(Call(brain, Caller.OWNER, progress), method, params)
+
+    return anyio.run(run)
+
+
+def initialise(
+    home: Home, choices: Mapping[str, Any], choose: setup.Chooser, progress: Progress
+) -> dict[str, Any]:
+    """Not in the table of operations: it makes the config that they all need."""
+    reply = anyio.run(setup.initialise, home, setup.Choices(**choices), choose, progress)
+    with try_lock(home) as locked:
+        if locked:  # Opening the stores makes them, or shows what is wrong with them.
+            perform(home, "kills", {}, progress)
+    return reply.model_dump(mode="json")
+
+
+def stopped_status(home: Home) -> dict[str, Any]:
+    try:
+        if home.events_db.exists() and not home.index_db.exists():
+            raise StoreError("index.db is missing.")
+        status = perform(home, "status", {}, unreported, read_only=True)
+    except BrainError as error:
+        about_index = not isinstance(error, ConfigError) and "index.db" in str(error)
+        remedy = (
+            " The next command, or the daemon, rebuilds it."
+            if about_index and "newer" not in str(error)
+            else ""
+        )
+        bare = Status(socket=str(home.socket), home=str(home.root), problems=[f"{error}{remedy}"])
+        status = bare.model_dump(mode="json")
+    if pid := daemon_pid(home):
+        status["problems"].insert(0, f"A daemon (pid {pid}) is starting, or has lost its socket.")
+    return status

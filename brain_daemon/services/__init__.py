@@ -1,0 +1,1 @@
+"""The use cases. Each module declares the operations that it serves."""

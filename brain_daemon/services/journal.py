@@ -1,0 +1,78 @@
+"""The one write path: an event is committed to the log, and all else follows from there."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Concatenate, ParamSpec, TypeVar
+
+import anyio
+
+from brain_daemon.core.events import Event, NewEvent, timestamp
+from brain_daemon.core.kills import KILL_EVENTS, KillBook
+from brain_daemon.store import event_log, projection
+from brain_daemon.store.database import Connection, Database
+from brain_daemon.store.event_log import Appended
+from brain_daemon.store.index import Index
+
+Clock = Callable[[], datetime]
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+_REPLAY_BATCH = 1000
+
+
+class Journal:
+    def __init__(self, log: Database, index: Index, clock: Clock, *, read_only: bool) -> None:
+        self.log = log
+        # Folded straight from the log, so kill rules hold while the index is being rebuilt.
+        self.kills = KillBook()
+        self._index = index
+        self._clock = clock
+        self._read_only = read_only
+        self._committing = anyio.Lock()
+        self._projecting = anyio.Lock()
+        self._last_event = 0
+        self._projected = (-1, 0)  # The index's generation, and the last event applied to it.
+
+    async def open(self) -> None:
+        for event in await self.log.read(event_log.replay, KILL_EVENTS):
+            self.kills.apply(event)
+        self._last_event = await self.log.read(event_log.count)
+        applied, source = await self._index.read(projection.position)
+        ours = await self.log.read(event_log.fingerprint, applied)
+        if source not in (None, ours) and not self._read_only:
+            await self._index.reset("it was made from another event log")
+
+    async def commit(self, *events: NewEvent) -> list[Appended]:
+        """All of them or none, and on disk when this returns."""
+        if not events:
+            return []
+        async with self._committing:
+            with anyio.CancelScope(shield=True):
+                appended = await self.log.write(event_log.append, events, timestamp(self._clock()))
+                for new, (event, is_new) in zip(events, appended, strict=True):
+                    self._last_event = max(self._last_event, event.id)
+                    if is_new and event.type in KILL_EVENTS and new.channel.is_replayed:
+                        self.kills.apply(event)
+        return appended
+
+    async def read(
+        self, query: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs
+    ) -> _T:
+        """Query the index, as of everything that has been committed."""
+        await self.catch_up()
+        return await self._index.read(query, *args, **kwargs)
+
+    async def catch_up(self) -> None:
+        wanted = self._last_event
+        async with self._projecting:
+            while not self._read_only and self._projected < (self._index.generation, wanted):
+                generation = self._index.generation
+                applied, _ = await self._index.read(projection.position)
+                events, up_to, source = await self.log.read(_next_batch, applied)
+                await self._index.write(projection.apply, events, applied, up_to, source)
+                self._projected = (generation, up_to)
+
+
+def _next_batch(db: Connection, after: int) -> tuple[list[Event], int, str]:
+    events = event_log.replay(db, projection.PROJECTED, after, _REPLAY_BATCH)
+    up_to = events[-1].id if len(events) == _REPLAY_BATCH else event_log.count(db)
+    return events, up_to, event_log.fingerprint(db, up_to)

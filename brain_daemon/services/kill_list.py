@@ -1,0 +1,216 @@
+"""The kill list: the owner's commands, and keeping the log and `KILL_LIST.md` in agreement."""
+
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from brain_daemon import files
+from brain_daemon.core import expressions, kill_entries
+from brain_daemon.core.encoding import decode
+from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError, UsageError
+from brain_daemon.core.events import Channel, Kind, NewEvent
+from brain_daemon.core.kill_writing import with_kill
+from brain_daemon.core.kills import Kill, edits_as_events
+from brain_daemon.core.secrets import redacted
+from brain_daemon.core.words import claim_id, normalise_claim, one_line
+from brain_daemon.services.brain import Brain, off_loop
+from brain_daemon.services.operation import ANYONE, OWNER_ONLY, Call, Line, Operation, Request
+from brain_daemon.services.signals import Topic
+from brain_daemon.vault import template
+from brain_daemon.vault.folder import KILL_LIST
+
+SUBJECT = "kill list"
+_MIN_ID_PREFIX = 6
+
+
+@dataclass
+class KillFile:
+    signature: tuple[int, ...] | None = None  # Of the version that was last taken in.
+    faults: list[str] = field(default_factory=list)
+
+
+class Disproof(BaseModel):
+    id: str
+    claim: str
+    why: str
+    date: str
+    cost: float | None
+    revive_if: str | None
+    rule: str | None
+
+    @classmethod
+    def of(cls, kill: Kill) -> "Disproof":
+        return cls.model_validate(kill, from_attributes=True)
+
+
+async def in_force(brain: Brain) -> list[Kill]:
+    """The kills as of now, a hand edit of a moment ago included. They hold if the file is away."""
+    async with brain.locks[SUBJECT]:
+        await _reconcile(brain)
+    return brain.journal.kills.in_force
+
+
+async def _reconcile(brain: Brain) -> None:
+    book, seen = brain.journal.kills, brain.state(KillFile)
+    path = brain.vault.root / KILL_LIST
+    with brain.reporting(SUBJECT):
+        for kill in [kill for kill in book.all.values() if kill.unwritten]:
+            await _write(brain, path, kill)
+        signature = await off_loop(_signature, path)
+        if signature == seen.signature:
+            return
+        data = await off_loop(_read, brain, path)
+        entries = await off_loop(_entries, data or b"")
+        if await brain.journal.commit(*edits_as_events(book, entries, brain.today())):
+            brain.signals.announce(Topic.KILLS)
+        seen.signature = signature
+        seen.faults = [f"{KILL_LIST}, {fault}" for entry in entries for fault in entry.problems]
+
+
+def _signature(path: Path) -> tuple[int, ...]:
+    try:
+        found = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return ()
+    return found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _read(brain: Brain, path: Path) -> bytes | None:
+    brain.vault.require()
+    try:
+        if files.is_evicted(path.stat()):
+            raise UnavailableError(f"iCloud has not downloaded {KILL_LIST}; its last state holds")
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def _entries(data: bytes) -> list[kill_entries.Entry]:
+    try:
+        return kill_entries.parse(decode(data).text)
+    except UnreadableError as error:
+        raise UnreadableError(
+            f"{KILL_LIST} cannot be read: {error}. Its last state holds."
+        ) from error
+
+
+async def _write(brain: Brain, path: Path, kill: Kill) -> None:
+    """The command is already in the log, so after a crash this is simply done again."""
+    old = await off_loop(_read, brain, path)
+    saved = decode(template.blank(KILL_LIST) if old is None else old)
+    new = saved.encode(await off_loop(with_kill, saved.raw, kill))
+    if old is None:
+        await off_loop(files.create, path, new)
+    elif new != old:
+        if not new.startswith(old):
+            kept = set(decode(new).text.split("\n"))
+            replaced = [line for line in saved.text.split("\n") if line not in kept]
+            edit = {"path": KILL_LIST, "replaced_lines": replaced}
+            await brain.journal.commit(NewEvent(Kind.FILE_EDITED, edit))
+        await off_loop(lambda: files.replace(path, new, expected=old))
+    await brain.journal.commit(NewEvent(Kind.KILL_LISTED, {"id": kill.id}))
+
+
+class KillRequest(Request):
+    claim: Line
+    why: Line
+    cost: float | None = Field(None, ge=0, lt=1e12, allow_inf_nan=False)
+    rule: Line | None = None
+    revive_if: Line | None = None
+
+
+class KillReply(Disproof):
+    changed: bool
+    notices: list[str]
+
+
+async def _kill(call: Call, request: KillRequest) -> KillReply:
+    brain = call.brain
+    claim, _ = kill_entries.read_title(redacted(request.claim))
+    if not normalise_claim(claim):
+        raise UsageError("claim: it has no words")
+    rule = request.rule and one_line(request.rule)
+    try:
+        if rule:
+            expressions.parse_rule(rule)
+    except UsageError as error:
+        raise UsageError(f"rule: {error}") from error
+    given = {
+        "why": one_line(redacted(request.why)),
+        "cost": None if request.cost is None else round(request.cost, 2),
+        "revive_if": request.revive_if and one_line(redacted(request.revive_if)),
+        "rule": rule,
+    }
+    async with brain.locks[SUBJECT]:
+        await _reconcile(brain)
+        known = brain.journal.kills.all.get(claim_id(claim))
+        is_name = kill_entries.is_name(request.claim)
+        base = known or Kill(claim_id(claim), claim, is_name, "", brain.today(), None, None, None)
+        kill = replace(
+            base,
+            date=brain.today() if base.revived else base.date,
+            **{name: value for name, value in given.items() if value is not None},  # type: ignore[arg-type]
+        )
+        changed = kill != known or kill.revived is not None or kill.vanished
+        if changed:
+            await _command(brain, Kind.KILL_SET, kill.terms)
+    return _reply(brain, kill, changed=changed)
+
+
+class ReviveRequest(Request):
+    claim: Line
+    why: Line | None = None
+
+
+async def _revive(call: Call, request: ReviveRequest) -> KillReply:
+    brain = call.brain
+    async with brain.locks[SUBJECT]:
+        await _reconcile(brain)
+        kill = _named(list(brain.journal.kills.all.values()), request.claim)
+        if kill.revived is None:
+            note = ", ".join(filter(None, [brain.today(), one_line(redacted(request.why or ""))]))
+            await _command(brain, Kind.KILL_REVIVED, {"id": kill.id, "note": note})
+    return _reply(brain, kill, changed=kill.revived is None)
+
+
+async def _command(brain: Brain, kind: Kind, payload: dict[str, object]) -> None:
+    await brain.journal.commit(NewEvent(kind, payload, Channel.OWNER))
+    brain.signals.announce(Topic.KILLS)
+    await _reconcile(brain)
+
+
+def _reply(brain: Brain, kill: Kill, *, changed: bool) -> KillReply:
+    problem = brain.problems.get(SUBJECT)
+    notices = [f"This holds, but {KILL_LIST} does not show it yet. {problem}"] if problem else []
+    return KillReply(**dict(Disproof.of(kill)), changed=changed, notices=notices)
+
+
+def _named(kills: list[Kill], wanted: str) -> Kill:
+    """By its claim or its id, and never by a guess: the wrong revival would lift a rule."""
+    exact = claim_id(kill_entries.read_title(wanted)[0])
+    by_prefix = len(wanted) >= _MIN_ID_PREFIX
+    found = [
+        kill for kill in kills if kill.id == exact or (by_prefix and kill.id.startswith(wanted))
+    ]
+    if len(found) == 1:
+        return found[0]
+    claims = [kill.claim for kill in kills if kill.revived is None]
+    close = [claim for claim in claims if normalise_claim(wanted) in normalise_claim(claim)]
+    close = close or get_close_matches(wanted, claims, 1, 0.4)
+    hint = f'Did you mean "{close[0]}"?' if close else "`brainctl kills` lists them."
+    raise BrainError(f'No killed belief reads "{wanted}". {hint}')
+
+
+class KillsReply(BaseModel):
+    kills: list[Disproof]
+
+
+async def _kills(call: Call, _: Request) -> KillsReply:
+    return KillsReply(kills=[Disproof.of(kill) for kill in await in_force(call.brain)])
+
+
+KILL = Operation("kill", KillRequest, KillReply, OWNER_ONLY, _kill)
+REVIVE = Operation("revive", ReviveRequest, KillReply, OWNER_ONLY, _revive)
+KILLS = Operation("kills", Request, KillsReply, ANYONE, _kills)

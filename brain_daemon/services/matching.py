@@ -1,0 +1,97 @@
+"""Find the killed beliefs that a text brings back: vectors nominate, and the judge decides."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from brain_daemon.core import kill_match
+from brain_daemon.core.kill_match import Assertion, Overlap, Reading
+from brain_daemon.core.kills import Kill
+from brain_daemon.core.sentences import sentences
+from brain_daemon.core.words import normalise_claim, stems
+from brain_daemon.models.embedders import BuiltInEmbedder
+from brain_daemon.services.brain import off_loop
+from brain_daemon.store.marks import Mark
+
+Reader = Callable[[Sequence[tuple[str, str]]], Awaitable[list[Reading]]]
+
+# Past this many sentences, only those that share a word with some claim are embedded.
+_EMBED_ALL_UP_TO = 150
+MAX_EMBEDDED = 2000
+MAX_JUDGED = 200
+
+
+@dataclass
+class Findings:
+    marks: dict[str, Mark] = field(default_factory=dict)  # By kill.
+    complete: bool = True  # False when there was more to look at than the limits above allow.
+
+
+def by_wording(text: str, kills: Sequence[Kill], *, exact_only: bool = False) -> Findings:
+    """Needs no model. A name is always matched this way."""
+    said = {a.quote: normalise_claim(a.substance) for a in kill_match.assertions(text)}
+    said_stems = {quote: set(stems(quote)) for quote in ([] if exact_only else said)}
+    every_sentence = sentences(text) if any(kill.is_name for kill in kills) else []
+    findings = Findings()
+    for kill in kills:
+        wording, claim_stems = normalise_claim(kill.claim), set(stems(kill.claim))
+        scores = {quote: 1.0 for quote, normalised in said.items() if normalised == wording}
+        if kill.is_name:
+            scores |= {s: 1.0 for s in every_sentence if kill_match.mentions(kill.claim, s)}
+        scores |= {
+            quote: score
+            for quote, present in said_stems.items()
+            if 2 * len(present & claim_stems) > len(claim_stems)
+            and (score := kill_match.wording_score(kill.claim, quote))
+        }
+        if scores:
+            best = max(scores, key=scores.__getitem__)
+            findings.marks[kill.id] = Mark(kill.id, best, scores[best])
+    return findings
+
+
+async def by_judge(
+    text: str, kills: Sequence[Kill], embedder: BuiltInEmbedder, read: Reader
+) -> Findings:
+    findings = await off_loop(lambda: by_wording(text, kills, exact_only=True))
+    open_kills = [kill for kill in kills if kill.id not in findings.marks]
+    said = await off_loop(_worth_embedding, text, open_kills) if open_kills else []
+    if not said:
+        return findings
+    claims = await embedder.sentences([kill.claim for kill in open_kills])
+    cosines = claims @ (await embedder.sentences([a.substance for a in said[:MAX_EMBEDDED]])).T
+    rows, columns = (cosines >= kill_match.NOMINATING_SIMILARITY).nonzero()
+    judged = 0
+    for row, column in sorted(zip(rows, columns, strict=True), key=lambda at: -cosines[at]):
+        kill, assertion = open_kills[row], said[column]
+        if kill.id in findings.marks:
+            continue
+        if (judged := judged + 1) > MAX_JUDGED:
+            break
+        if score := await _score(kill.claim, assertion, embedder, read):
+            findings.marks[kill.id] = Mark(kill.id, assertion.quote, round(score, 3))
+    findings.complete = judged <= MAX_JUDGED and len(said) <= MAX_EMBEDDED
+    return findings
+
+
+def _worth_embedding(text: str, kills: Sequence[Kill]) -> list[Assertion]:
+    said = [a for a in kill_match.assertions(text) if kill_match.key_words(a.substance)]
+    if len(said) <= _EMBED_ALL_UP_TO:
+        return said
+    claims = [set(stems(kill.claim)) for kill in kills]
+    shared = {a: max(map(len, map(set(stems(a.quote)).intersection, claims))) for a in said}
+    return sorted((a for a in said if shared[a]), key=lambda a: -shared[a])
+
+
+async def _score(
+    claim: str, assertion: Assertion, embedder: BuiltInEmbedder, read: Reader
+) -> float | None:
+    to_claim, from_claim = await read([(assertion.wording, claim), (claim, assertion.wording)])
+    ours, theirs = kill_match.key_words(claim), kill_match.key_words(assertion.substance)
+    vectors = await embedder.sentences([*ours, *theirs])
+    cosines = vectors[: len(ours)] @ vectors[len(ours) :].T
+    likeness = {
+        (a, b): float(cosines[i, j]) for i, a in enumerate(ours) for j, b in enumerate(theirs)
+    }
+    return kill_match.judged_score(
+        assertion, to_claim, from_claim, Overlap.of(ours, theirs, likeness)
+    )

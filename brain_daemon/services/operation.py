@@ -1,0 +1,60 @@
+"""What an operation is: a name, a request, a reply, and who may call it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from brain_daemon.core.encoding import valid_unicode
+from brain_daemon.services.brain import Brain
+from brain_daemon.services.signals import Progress, unreported
+
+
+class Caller(StrEnum):
+    """The interface decides this, by the way that a request came in."""
+
+    OWNER = "owner"
+    AGENT = "agent"
+
+
+OWNER_ONLY = frozenset({Caller.OWNER})
+ANYONE = frozenset(Caller)
+
+
+@dataclass(frozen=True)
+class Call:
+    brain: Brain
+    caller: Caller
+    progress: Progress = unreported
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text
+
+
+_STORABLE = BeforeValidator(lambda value: valid_unicode(value) if isinstance(value, str) else value)
+Text = Annotated[str, Field(max_length=1_000_000), _STORABLE, AfterValidator(_not_blank)]
+Line = Annotated[str, Field(max_length=2000), _STORABLE, AfterValidator(_not_blank)]
+
+_In = TypeVar("_In", bound=Request)
+_Out = TypeVar("_Out", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Operation(Generic[_In, _Out]):
+    name: str
+    request: type[_In]
+    reply: type[_Out]
+    callers: frozenset[Caller]
+    handle: Callable[[Call, _In], Awaitable[_Out]]
+
+
+AnyOperation = Operation[Any, Any]

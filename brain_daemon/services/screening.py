@@ -1,0 +1,166 @@
+"""Mark the notes that assert a killed belief, ahead of any search that finds them.
+
+The judge's readings are logged, so screening again after a rebuild needs only the embedder.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from brain_daemon.core.chunking import Chunk
+from brain_daemon.core.events import Kind, NewEvent
+from brain_daemon.core.kill_match import Reading, mentions
+from brain_daemon.core.kills import Kill
+from brain_daemon.core.words import stems, text_hash
+from brain_daemon.services import capture_edits, kill_list, matching
+from brain_daemon.services.brain import Brain, off_loop
+from brain_daemon.services.kill_check import Match
+from brain_daemon.services.signals import Progress
+from brain_daemon.store import marks, notes, vectors
+from brain_daemon.store.database import Connection
+from brain_daemon.store.marks import Mark
+from brain_daemon.store.notes import StoredNote
+from brain_daemon.vault.capture_note import with_disproofs
+from brain_daemon.vault.folder import KILL_LIST
+
+# Low, because the sentence that matters may be a small part of its chunk.
+_CHUNK_SIMILARITY = 0.3
+_SHORT_NOTE_CHUNKS = 3
+_BATCH_NOTES = 20
+
+
+@dataclass
+class _Applied:
+    terms: object = None
+
+
+@dataclass(frozen=True)
+class Screen:
+    """The kills to look for, and how."""
+
+    brain: Brain
+    kills: Mapping[str, Kill]
+    up_to: int
+    no_judge: str | None
+
+    @classmethod
+    async def current(cls, brain: Brain) -> "Screen":
+        kills = {kill.id: kill for kill in await kill_list.in_force(brain)}
+        up_to, no_judge = brain.journal.kills.last_sequence, brain.models.why_no_judge
+        method = "wording" if no_judge else "judge"
+        disproofs = {kill.id: f"{kill.claim} {kill.why} {kill.epitaph}" for kill in kills.values()}
+        applied, terms = brain.state(_Applied), (brain.index.generation, method, disproofs)
+        if applied.terms != terms:
+            await brain.index.write(marks.drop_outdated, method, disproofs)
+            applied.terms = terms
+        return cls(brain, kills, up_to, no_judge)
+
+    def matches(self, found: Iterable[Mark]) -> list[Match]:
+        in_force = (mark for mark in found if mark.kill_id in self.kills)
+        return [Match.at(self.kills[mark.kill_id], mark) for mark in in_force]
+
+    async def note(self, note: StoredNote) -> list[Match]:
+        """Bring one note's marks up to date, and return them."""
+        index = self.brain.index
+        found = {m.kill_id: m for m in (await index.read(marks.of_notes, [note.id]))[note.id]}
+        if note.screened >= self.up_to:
+            return self.matches(found.values())
+        unseen = [kill for kill in self.kills.values() if kill.sequence > note.screened]
+        if unseen and note.path != KILL_LIST:
+            found |= await self._find(note, unseen)
+        if note.capture_id:
+            shown = [kill for kill in self.kills.values() if kill.id in found]
+            await capture_edits.edit_if_possible(
+                self.brain, note, lambda text: with_disproofs(text, shown)
+            )
+        await index.write(marks.record, note, list(found.values()), self.up_to)
+        return self.matches(found.values())
+
+    async def _find(self, note: StoredNote, kills: list[Kill]) -> dict[str, Mark]:
+        models = self.brain.models
+        chunks, stored = await self.brain.index.read(
+            _chunks_and_vectors, note.id, models.built_in.name
+        )
+        if self.no_judge:
+            return (await off_loop(matching.by_wording, _text(note, chunks.values()), kills)).marks
+        closeness = {}
+        if stored:
+            claims = await models.built_in.sentences([kill.claim for kill in kills])
+            closeness = {
+                chunk_id: float((claims @ np.frombuffer(vector, np.float32)).max())
+                for chunk_id, vector in stored.items()
+            }
+        near = await off_loop(_near, chunks, closeness, kills)
+        if not near and not _shares_words(
+            note.title, [set(stems(kill.claim)) for kill in kills], 2
+        ):
+            return {}
+        return (
+            await matching.by_judge(_text(note, near), kills, models.built_in, self._read)
+        ).marks
+
+    async def _read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
+        keys = [text_hash("\n".join(pair))[:32] for pair in pairs]
+        known = await self.brain.journal.read(marks.readings, keys)
+        if not all(key in known for key in keys):
+            known = dict(zip(keys, await self.brain.models.judge.read(pairs), strict=True))
+            judged = {"model": self.brain.models.judge.files.model.repo, "readings": known}
+            await self.brain.journal.commit(NewEvent(Kind.JUDGED, judged))
+        return [known[key] for key in keys]
+
+
+def _chunks_and_vectors(
+    db: Connection, note_id: int, embedder: str
+) -> tuple[dict[int, Chunk], dict[int, bytes]]:
+    chunks = notes.chunks_of(db, note_id)
+    if not vectors.are_from(db, embedder):
+        return chunks, {}
+    return chunks, {chunk_id: v for chunk_id in chunks if (v := vectors.of_chunk(db, chunk_id))}
+
+
+def _near(
+    chunks: Mapping[int, Chunk], closeness: Mapping[int, float], kills: list[Kill]
+) -> list[Chunk]:
+    """The chunks worth reading by the sentence. Where there is no vector to go by, less will do."""
+    claims = [set(stems(kill.claim)) for kill in kills]
+    names = [kill.claim for kill in kills if kill.is_name]
+
+    def is_near(chunk_id: int, chunk: Chunk) -> bool:
+        if any(mentions(name, chunk.passage) for name in names):
+            return True
+        if chunk_id not in closeness:
+            return len(chunks) <= _SHORT_NOTE_CHUNKS or _shares_words(chunk.passage, claims, 1)
+        return closeness[chunk_id] >= _CHUNK_SIMILARITY or _shares_words(chunk.passage, claims, 2)
+
+    return [chunk for chunk_id, chunk in chunks.items() if is_near(chunk_id, chunk)]
+
+
+def _shares_words(text: str, claims: Iterable[set[str]], at_least: int) -> bool:
+    present = set(stems(text))
+    return any(len(claim & present) >= min(at_least, len(claim)) for claim in claims)
+
+
+def _text(note: StoredNote, chunks: Iterable[Chunk]) -> str:
+    parts = [part for chunk in chunks for part in (*chunk.heading.split(" › "), chunk.text)]
+    return "\n\n".join(dict.fromkeys([note.title, *parts]))
+
+
+async def backlog(brain: Brain) -> int:
+    return await brain.index.read(marks.backlog, brain.journal.kills.last_sequence)
+
+
+async def catch_up(brain: Brain, progress: Progress) -> None:
+    with brain.reporting("screening"):
+        done = 0
+        while True:
+            async with brain.locks["screening"]:
+                screen = await Screen.current(brain)
+                batch = await brain.index.read(notes.unscreened, screen.up_to, _BATCH_NOTES)
+                total = done + await backlog(brain)
+                for note in batch:
+                    await screen.note(note)
+                    done += 1
+                    progress("Looking for killed beliefs", done, total)
+            if not batch:
+                return

@@ -1,0 +1,238 @@
+"""`status`: what the brain holds, what waits, and what is wrong."""
+
+import os
+
+from pydantic import BaseModel
+
+from brain_daemon import __version__
+from brain_daemon.core.errors import BrainError
+from brain_daemon.core.secrets import redacted
+from brain_daemon.models.catalog import JUDGE
+from brain_daemon.models.suite import KEYWORD_MODE
+from brain_daemon.services import inbox, jobs, review, screening, summarising
+from brain_daemon.services.brain import Brain, off_loop
+from brain_daemon.services.indexing import Scans
+from brain_daemon.services.jobs import JobState
+from brain_daemon.services.kill_list import KillFile
+from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
+from brain_daemon.store import captures, event_log, notes, verdicts
+
+_RECENT_CAPTURES = 5
+_NOTE_PROBLEMS_LISTED = 10
+
+
+class Counts(BaseModel):
+    notes: int = 0
+    chunks: int = 0
+    embedded: int = 0
+    events: int = 0
+    kills: int = 0
+    captures: int = 0
+    verdicts: int = 0
+    review: int = 0
+
+
+class Waiting(BaseModel):
+    what: str
+    count: int
+    reason: str
+
+
+class SetAside(BaseModel):
+    name: str
+    reason: str
+    path: str
+    ts: str
+
+
+class Standing(BaseModel):
+    """The part of the status that `sync` and `rebuild` answer with."""
+
+    counts: Counts = Counts()
+    waiting: list[Waiting] = []
+    set_aside: list[SetAside] = []
+    problems: list[str] = []
+
+
+class Worker(BaseModel):
+    name: str
+    state: str
+    restarts: int
+    backlog: int
+    doing: str | None
+    last_progress: str | None
+    last_error: str | None
+
+
+class Bot(BaseModel):
+    name: str
+    log: str
+    verdicts: int
+    vetoes: int
+    lines_set_aside: int
+
+
+class Captured(BaseModel):
+    name: str
+    path: str
+    ts: str
+
+
+class Status(Standing):
+    running: bool = False
+    pid: int | None = None
+    socket: str
+    version: str = __version__
+    home: str
+    vault: str | None = None
+    inbox: str | None = None
+    workers: list[Worker] = []
+    models: dict[str, str] = {}
+    bots: list[Bot] = []
+    recent_captures: list[Captured] = []
+    jobs: list[JobState] = []
+
+
+async def standing(brain: Brain) -> Standing:
+    indexed = await brain.index.read(notes.counts)
+    counts = Counts(
+        **indexed._asdict(),
+        events=await brain.journal.log.read(event_log.count),
+        kills=len(brain.journal.kills.in_force),
+        captures=await brain.journal.read(captures.count),
+        verdicts=await brain.journal.read(verdicts.count),
+        review=len(review.items(brain)),
+    )
+    aside = [
+        SetAside(
+            name=row.name,
+            reason=row.reason,
+            path=str(brain.home.set_aside / row.kept_as),
+            ts=row.ts,
+        )
+        for row in await brain.journal.read(captures.set_aside)
+    ]
+    return Standing(
+        counts=counts,
+        waiting=await _waiting(brain, indexed.chunks - indexed.embedded),
+        # Deleting the file, or dropping it again, is how the owner dismisses it.
+        set_aside=await off_loop(lambda: [item for item in aside if os.path.lexists(item.path)]),
+        problems=await _problems(brain),
+    )
+
+
+async def _waiting(brain: Brain, unembedded: int) -> list[Waiting]:
+    queued = "queued" if brain.workers else "for the daemon, or `brainctl sync`"
+    waiting = []
+    with brain.reporting("inbox"):
+        for lane in inbox.Lane:
+            holds = brain.state(inbox.Holds).by_lane[lane]
+            drops = await inbox.waiting_in(brain, lane)
+            held = [holds[drop.key] for drop in drops if drop.key in holds]
+            waiting += [Waiting(what=hold.name, count=1, reason=hold.reason) for hold in held]
+            what = f"{lane.value} to capture"
+            waiting.append(Waiting(what=what, count=len(drops) - len(held), reason=queued))
+    summaries = len((await summarising.backlog(brain))[0])
+    backlogs = {
+        "notes to index": (brain.state(Scans).backlog, None),
+        "passages to embed": (
+            unembedded if brain.models.embedder else 0,
+            brain.problems.get("embedding"),
+        ),
+        "notes to check for killed beliefs": (await screening.backlog(brain), None),
+        "summaries by a language model": (
+            summaries,
+            await summarising.why_waiting(brain) if summaries else None,
+        ),
+    }
+    waiting += [
+        Waiting(what=what, count=n, reason=why or queued) for what, (n, why) in backlogs.items()
+    ]
+    return [item for item in waiting if item.count]
+
+
+async def _problems(brain: Brain) -> list[str]:
+    try:
+        await off_loop(brain.vault.require)
+    except BrainError as error:
+        brain.report("vault", str(error))
+    found = [*brain.problems.values(), *brain.state(KillFile).faults]
+    found += [files.why_absent for files in brain.models.missing if files.named_folder]
+    by_note = brain.state(Scans).unreadable | await brain.index.read(notes.problems)
+    found += [f"{path}: {why}" for path, why in list(by_note.items())[:_NOTE_PROBLEMS_LISTED]]
+    if len(by_note) > _NOTE_PROBLEMS_LISTED:
+        found.append(f"{len(by_note) - _NOTE_PROBLEMS_LISTED} more notes have such problems")
+    if failed := (await summarising.backlog(brain))[1]:
+        found.append(
+            f"{brain.settings.models.distil} gave no usable summary of {len(failed)} captures, such "
+            f"as {failed[0].path}. They keep their extractive ones until models.distil changes."
+        )
+    for name in brain.settings.bots:
+        tally = await brain.journal.read(verdicts.tally, name)
+        if tally.bad_lines:
+            found.append(
+                f"{name}: {tally.bad_lines} log lines set aside; the last: {tally.last_bad_line}"
+            )
+        for row in await brain.index.read(verdicts.newest, name, 1):
+            skipped = row["rules_skipped"].items()
+            found += [
+                f'{name}: the rule of "{claim}" was skipped on its last trade: {why}'
+                for claim, why in skipped
+            ]
+    return list(dict.fromkeys(map(redacted, found)))
+
+
+def _models(brain: Brain) -> dict[str, str]:
+    models, chosen = brain.models, brain.settings.models
+    ollama = models.ollama
+    embedder = models.embedder.name if models.embedder else f"none: {KEYWORD_MODE}"
+    if models.embedder is models.built_in and not models.built_in.files.present:
+        embedder = f"none, so search is by keywords: {models.built_in.files.why_absent}"
+    judge = f"{JUDGE.repo}, {'loaded' if models.judge.loaded else 'loads on demand'}"
+    if models.why_no_judge:
+        judge = f"none, so the kill check is by wording: {models.why_no_judge}"
+    if not ollama.settings.enabled:
+        state = "switched off"
+    elif ollama.fault or ollama.installed is None:
+        state = ollama.fault or f"not asked yet, at {ollama.address}"
+    else:
+        lacking = ", ".join(
+            m for m in dict.fromkeys([chosen.distil, chosen.reason]) if not ollama.has(m)
+        )
+        state = f"up at {ollama.address}, {len(ollama.turns)} requests queued"
+        state += f"; lacks {lacking}" if lacking else ""
+    return {"embedder": embedder, "judge": judge, "ollama": state}
+
+
+async def _status(call: Call, _: Request) -> Status:
+    brain = call.brain
+    bots = []
+    for name, bot in brain.settings.bots.items():
+        tally = await brain.journal.read(verdicts.tally, name)
+        bots.append(
+            Bot(
+                name=name,
+                log=bot.log,
+                verdicts=tally.verdicts,
+                vetoes=tally.vetoes,
+                lines_set_aside=tally.bad_lines,
+            )
+        )
+    recent = await brain.journal.read(captures.recent, _RECENT_CAPTURES)
+    return Status(
+        **dict(await standing(brain)),
+        running=brain.workers is not None,
+        pid=os.getpid() if brain.workers else None,
+        socket=str(brain.home.socket),
+        home=str(brain.home.root),
+        vault=str(brain.settings.vault.path),
+        inbox=str(brain.settings.inbox.path),
+        workers=[Worker(**worker) for worker in brain.workers()] if brain.workers else [],
+        models=_models(brain),
+        bots=bots,
+        recent_captures=[Captured(name=row.name, path=row.path, ts=row.ts) for row in recent],
+        jobs=await jobs.states(brain),
+    )
+
+
+STATUS = Operation("status", Request, Status, OWNER_ONLY, _status)

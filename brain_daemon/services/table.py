@@ -1,0 +1,77 @@
+"""The one table of operations. Every interface goes through `perform`."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import ValidationError
+
+from brain_daemon.core.errors import BrainError, UsageError
+from brain_daemon.services import (
+    capturing,
+    catching_up,
+    events,
+    indexing,
+    jobs,
+    kill_check,
+    kill_list,
+    oversight,
+    pausing,
+    recall,
+    review,
+    status,
+)
+from brain_daemon.services.operation import AnyOperation, Call
+from brain_daemon.store.index import IndexResetError
+
+_DECLARED: list[AnyOperation] = [
+    status.STATUS,
+    recall.ASK,
+    capturing.CAPTURE,
+    kill_check.CHECK,
+    kill_list.KILL,
+    kill_list.REVIVE,
+    kill_list.KILLS,
+    review.REVIEW,
+    oversight.VERDICTS,
+    events.RECORD_EVENT,
+    events.QUERY_EVENTS,
+    catching_up.SYNC,
+    catching_up.REBUILD,
+    jobs.RUN_JOB,
+    pausing.PAUSE,
+    pausing.RESUME,
+]
+OPERATIONS = {operation.name: operation for operation in _DECLARED}
+
+
+class UnknownOperationError(UsageError):
+    pass
+
+
+async def perform(call: Call, name: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    operation = OPERATIONS.get(name)
+    if operation is None:
+        close = get_close_matches(name, OPERATIONS, 1)
+        hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(OPERATIONS)}."
+        raise UnknownOperationError(f"There is no method {name[:80]!r}. {hint}")
+    if call.caller not in operation.callers:
+        raise BrainError(f"Only the owner may call {name}.")
+    try:
+        request = operation.request.model_validate(params)
+    except ValidationError as error:
+        faults = (
+            f"{'.'.join(map(str, fault['loc'])) or name}: {fault['msg'].removeprefix('Value error, ')}"
+            for fault in error.errors()
+        )
+        raise UsageError("; ".join(faults)) from None
+    try:
+        try:
+            reply = await operation.handle(call, request)
+        except IndexResetError:
+            await indexing.refresh(call.brain, progress=call.progress)
+            reply = await operation.handle(call, request)
+    except OSError as error:
+        raise BrainError(f"{name} failed: {error}") from error
+    dumped: dict[str, Any] = reply.model_dump(mode="json")
+    return dumped

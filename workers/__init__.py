@@ -1,0 +1,1 @@
+"""The daemon's loops, found through the entry-point group `brain_daemon.workers`."""
