@@ -29,7 +29,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# DATA names the folder of public data sets, and PEER a basic-memory command. See docs/benchmarks.md.
+# DATA names the folder of public data sets, and PEER a Python that has basic-memory. See docs/benchmarks.md.
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(if $(PEER),--peer "$(PEER)") $(ONLY)
 

@@ -137,7 +137,7 @@ def judged_score(
 ) -> float | None:
     """How surely the assertion revives the claim, or None when it does not."""
     if to_claim.entailment >= _LIKELY and from_claim.contradiction < _CERTAIN:
-        return to_claim.entailment if any(overlap.kept) else None
+        return to_claim.entailment
     if from_claim.entailment >= _LIKELY and to_claim.contradiction < _CERTAIN:
         acts_on_it = assertion.action is not None and overlap.keeps_the_action
         if acts_on_it or overlap.keeps_subject_and_predicate:

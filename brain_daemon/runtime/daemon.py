@@ -12,7 +12,7 @@ import structlog
 from brain_daemon.core.backoff import RestartPolicy
 from brain_daemon.core.errors import BrainError
 from brain_daemon.home import Home
-from brain_daemon.runtime import heartbeat, logs, scheduler, server
+from brain_daemon.runtime import heartbeat, logs, memory, scheduler, server
 from brain_daemon.runtime.lock import daemon_pid, try_lock
 from brain_daemon.runtime.supervisor import Supervisor, installed_loops
 from brain_daemon.services.brain import open_brain
@@ -46,8 +46,13 @@ def run(home: Home) -> None:
 async def _serve(home: Home, settings: Settings) -> None:
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         async with open_brain(home, settings) as brain:
-            own = {"socket": server.run, "heartbeat": heartbeat.run, "scheduler": scheduler.run}
-            supervisor = Supervisor(brain, own | installed_loops() | own, RestartPolicy())
+            own = {
+                "socket": server.run,
+                "heartbeat": heartbeat.run,
+                "scheduler": scheduler.run,
+                "memory": memory.run,
+            }
+            supervisor = Supervisor(brain, installed_loops() | own, RestartPolicy())
             brain.workers = supervisor.describe
             log.info(
                 "daemon.started", vault=str(settings.vault.path), inbox=str(settings.inbox.path)

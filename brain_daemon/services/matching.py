@@ -67,7 +67,7 @@ async def by_judge(
             continue
         if (judged := judged + 1) > MAX_JUDGED:
             break
-        if score := await _score(kill.claim, assertion, embedder, read):
+        if score := await _score(kill, assertion, embedder, read):
             findings.marks[kill.id] = Mark(kill.id, assertion.quote, round(score, 3))
     findings.complete = judged <= MAX_JUDGED and len(said) <= MAX_EMBEDDED
     return findings
@@ -83,15 +83,18 @@ def _worth_embedding(text: str, kills: Sequence[Kill]) -> list[Assertion]:
 
 
 async def _score(
-    claim: str, assertion: Assertion, embedder: BuiltInEmbedder, read: Reader
+    kill: Kill, assertion: Assertion, embedder: BuiltInEmbedder, read: Reader
 ) -> float | None:
-    to_claim, from_claim = await read([(assertion.wording, claim), (claim, assertion.wording)])
+    claim = kill.claim
     ours, theirs = kill_match.key_words(claim), kill_match.key_words(assertion.substance)
     vectors = await embedder.sentences([*ours, *theirs])
     cosines = vectors[: len(ours)] @ vectors[len(ours) :].T
     likeness = {
         (a, b): float(cosines[i, j]) for i, a in enumerate(ours) for j, b in enumerate(theirs)
     }
-    return kill_match.judged_score(
-        assertion, to_claim, from_claim, Overlap.of(ours, theirs, likeness)
-    )
+    overlap = Overlap.of(ours, theirs, likeness)
+    # A name asserts nothing, so the judge finds it entailed by anything nearby.
+    if not any(overlap.kept) or (kill.is_name and not all(overlap.kept)):
+        return None
+    to_claim, from_claim = await read([(assertion.wording, claim), (claim, assertion.wording)])
+    return kill_match.judged_score(assertion, to_claim, from_claim, overlap)

@@ -11,13 +11,13 @@ from brain_daemon.sources.document import Document
 # A scan often has a page number or a stamp as its only text.
 _MIN_LETTERS_ON_A_SCANNED_PAGE = 20
 _PLACEHOLDER_TITLE = re.compile(r"^(untitled|microsoft word|document\d*$)|\.\w{3,4}$", re.I)
-_HYPHENATION = re.compile("[\x02\ufffe]")
+_LINE_END_HYPHEN = re.compile("[\x02\ufffe](?=(.?))", re.S)
 
 
 def read(data: bytes) -> Document:
     try:
         pdf = pypdfium2.PdfDocument(data)
-        pages = [_HYPHENATION.sub("", page.get_textpage().get_text_range()) for page in pdf]
+        pages = [_rejoined(page.get_textpage().get_text_range()) for page in pdf]
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise UnreadableError("the PDF is encrypted; drop a copy with no password") from error
@@ -30,10 +30,15 @@ def read(data: bytes) -> Document:
     described = pdf.get_metadata_dict()
     title = described.get("Title", "").strip()
     # PDF text has no markup, so a line that opens with "#" or "```" is not meant as any.
-    text = re.sub(r"(?m)^(?=#|```|~~~|===|---)", r"\\", unix_lines("\n\n".join(pages)))
+    text = re.sub(r"(?m)^ {0,3}(?=#|```|~~~|[-=]+ *$)", r"\\", unix_lines("\n\n".join(pages)))
     return Document(
         "pdf",
         text,
         "" if _PLACEHOLDER_TITLE.search(title) else title,
         {"author": described.get("Author", "")},
     )
+
+
+def _rejoined(text: str) -> str:
+    """A hyphen at a line's end only splits a word, unless a capital or a digit follows it."""
+    return _LINE_END_HYPHEN.sub(lambda found: "" if found[1].islower() else "-", text)

@@ -1,0 +1,33 @@
+"""Run the benchmarks, and print each figure beside its target."""
+
+import argparse
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from benchmarks import datasets, footprint, kill_check, recall
+from benchmarks.measuring import Figure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="the folder of public data sets")
+    parser.add_argument("--peer", type=Path, help="the Python of an environment with basic-memory")
+    parser.add_argument("only", nargs="*", help="locomo, scifact, kills or footprint")
+    options = parser.parse_args()
+    data = options.data
+    no_data = [Figure("LoCoMo and SciFact", "skipped: no DATA")]
+    benchmarks: dict[str, Callable[[], Iterable[Figure]]] = {
+        "locomo": lambda: recall.locomo(data, options.peer) if data else no_data,
+        "kills": lambda: kill_check.run(data),
+        "footprint": lambda: footprint.run(datasets.locomo(data).notes if data else {}),
+        "scifact": lambda: recall.scifact(data) if data else [],
+    }
+    if unknown := set(options.only) - set(benchmarks):
+        parser.error(f"no such benchmark: {', '.join(unknown)}")
+    for name in options.only or benchmarks:
+        for figure in benchmarks[name]():
+            print(figure, flush=True)
+
+
+if __name__ == "__main__":
+    main()

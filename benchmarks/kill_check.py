@@ -1,0 +1,55 @@
+"""How many rewordings of a killed belief are caught, and how much else is flagged."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+from benchmarks.datasets import json_lines
+from benchmarks.measuring import Figure, fresh_brain
+
+_OWN = Path(__file__).with_name("data")
+_KINDS = {
+    "rewordings": "rewordings caught",
+    "opposites": "opposites flagged",
+    "different": "other claims flagged",
+}
+
+
+def run(data: Path | None) -> Iterator[Figure]:
+    sets = {"held out": _OWN / "killed_held_out.jsonl", "tuning": _OWN / "killed_tuning.jsonl"}
+    if data:
+        sets = {"outside set": data / "killed-beliefs.jsonl"} | sets
+    for name, path in sets.items():
+        yield from _measure(name, path)
+
+
+def _measure(name: str, path: Path) -> Iterator[Figure]:
+    """All of a set's beliefs are on the list at once, so flagging the wrong one counts against it."""
+    beliefs = json_lines(path)
+    asked, flagged, timings = Counter[str](), Counter[str](), []
+    with fresh_brain({}) as brain:
+        brain.start()
+        ids = [
+            brain.call("kill", claim=belief["killed"], why="disproven")["id"] for belief in beliefs
+        ]
+        for belief, kill_id in zip(beliefs, ids, strict=True):
+            for kind, text in ((kind, text) for kind in _KINDS for text in belief[kind]):
+                began = time.perf_counter()
+                reply = brain.call("check", text=text)
+                timings.append((time.perf_counter() - began) * 1000)
+                assert reply["method"] == "judge", reply["notices"]
+                matched = [match["id"] for match in reply["matches"]]
+                asked[kind] += 1
+                flagged[kind] += kill_id in matched if kind == "rewordings" else bool(matched)
+    for kind, label in _KINDS.items():
+        share = flagged[kind] / asked[kind]
+        target, met = ("≥ 90%", share >= 0.9) if kind == "rewordings" else ("≤ 5%", share <= 0.05)
+        yield Figure(
+            f"Kill check, {name}: {label}",
+            f"{share:.1%} ({flagged[kind]}/{asked[kind]})",
+            target,
+            met,
+        )
+    yield Figure(f"  warm check against {len(beliefs)} kills, p50", f"{median(timings):.0f} ms")

@@ -1,0 +1,103 @@
+"""Recall's quality and speed, through the real daemon's socket."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from statistics import median, quantiles
+
+import pysqlite3
+
+from benchmarks import datasets, peer
+from benchmarks.datasets import Collection, ndcg_at_10
+from benchmarks.measuring import Figure, fresh_brain
+from tests.support.sandbox import Sandbox, eventually
+
+
+def locomo(data: Path, peer_python: Path | None) -> Iterator[Figure]:
+    collection = datasets.locomo(data)
+    with fresh_brain(collection.notes) as brain:
+        keywords_after, embedded_after = _index(brain, len(collection.notes))
+        found, timings = _ask_all(brain, collection)
+    reported, tuning = collection.questions[::2], collection.questions[1::2]
+    score, p50 = ndcg_at_10(reported, found), median(timings)
+    yield Figure(
+        f"LoCoMo nDCG@10, {len(reported)} questions", f"{score:.3f}", "≥ 0.84", score >= 0.84
+    )
+    yield Figure(f"  the other {len(tuning)}, used for tuning", f"{ndcg_at_10(tuning, found):.3f}")
+    yield Figure("  BM25", f"{ndcg_at_10(reported, _bm25(collection)):.3f}")
+    p95 = quantiles(timings, n=20)[-1]
+    yield Figure("Warm ask, p50 (p95)", f"{p50:.1f} ms ({p95:.1f})", "≤ 15 ms", p50 <= 15)
+    yield Figure(
+        "Launch to keywords ready", f"{keywords_after:.2f} s", "≤ 2 s", keywords_after <= 2
+    )
+    yield Figure("Launch to fully embedded", f"{embedded_after:.1f} s")
+    if peer_python is None:
+        yield Figure("Beside basic-memory", "skipped: no PEER")
+        return
+    theirs = peer.measure(peer_python, Collection(collection.notes, reported))
+    yield Figure("basic-memory nDCG@10", f"{ndcg_at_10(reported, theirs.found):.3f}")
+    for what, ours, other, unit, limit in (
+        ("warm search p50", p50, theirs.search_ms, "ms", 0.1),
+        ("full index", embedded_after, theirs.index_seconds, "s", 0.4),
+    ):
+        value = f"{other:.1f} {unit} ({ours / other:.3f} ×)"
+        yield Figure(
+            f"basic-memory's {what} (ours, as a share)",
+            value,
+            f"≤ {limit} ×",
+            ours <= limit * other,
+        )
+
+
+def scifact(data: Path) -> Iterator[Figure]:
+    collection = datasets.scifact(data)
+    with fresh_brain(collection.notes) as brain:
+        _index(brain, len(collection.notes))
+        found, _ = _ask_all(brain, collection)
+    ours, bm25 = (ndcg_at_10(collection.questions, hits) for hits in (found, _bm25(collection)))
+    name = f"SciFact nDCG@10, {len(collection.questions)} claims"
+    yield Figure(name, f"{ours:.3f}", f"≥ BM25's {bm25:.3f}", ours >= bm25)
+
+
+def _index(brain: Sandbox, notes: int) -> tuple[float, float]:
+    """Seconds from launching the process until keywords, and until vectors, are all there."""
+    began = time.perf_counter()
+    brain.start()
+
+    def keywords_ready() -> bool:
+        status = brain.call("status")
+        indexing = any(item["what"] == "notes to index" for item in status["waiting"])
+        return status["counts"]["notes"] >= notes and not indexing
+
+    eventually(keywords_ready, 600)
+    keywords = time.perf_counter() - began
+    counts = brain.call("sync")["counts"]
+    assert counts["embedded"] == counts["chunks"], counts
+    return keywords, time.perf_counter() - began
+
+
+def _ask_all(brain: Sandbox, collection: Collection) -> tuple[dict[str, list[str]], list[float]]:
+    found, timings = {}, []
+    for question in dict(collection.questions):
+        began = time.perf_counter()
+        reply = brain.call("ask", query=question, limit=10)
+        timings.append((time.perf_counter() - began) * 1000)
+        assert reply["mode"] == "hybrid", reply["notices"]
+        found[question] = [hit["path"] for hit in reply["hits"]]
+    return found, timings
+
+
+def _bm25(collection: Collection) -> dict[str, list[str]]:
+    """The baseline: whole notes in FTS5 with the Porter stemmer, and the terms ORed."""
+    with closing(pysqlite3.connect(":memory:")) as db:
+        db.execute(
+            "CREATE VIRTUAL TABLE notes USING fts5 (path UNINDEXED, text, tokenize = porter)"
+        )
+        db.executemany("INSERT INTO notes VALUES (?, ?)", collection.notes.items())
+        sql = "SELECT path FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT 10"
+        terms = {
+            q: " OR ".join(f'"{t}"' for t in re.findall(r"\w+", q)) for q, _ in collection.questions
+        }
+        return {q: [path for [path] in db.execute(sql, [match])] for q, match in terms.items()}

@@ -1,0 +1,110 @@
+"""A throwaway home, vault and inbox, driven through the installed command and the socket."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from brain_daemon.home import Home
+from brain_daemon.runtime import client
+
+BRAINCTL = str(Path(sys.executable).with_name("brainctl"))
+_T = TypeVar("_T")
+
+
+def eventually(probe: Callable[[], _T], seconds: float = 60, every: float = 0.05) -> _T:
+    """The probe's first true result. The limit only ends a hang; it measures nothing."""
+    deadline = time.monotonic() + seconds
+    while not (result := probe()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"still {result!r} after {seconds} s")
+        time.sleep(every)
+    return result
+
+
+class Sandbox:
+    def __init__(self, root: Path, command: str = BRAINCTL) -> None:
+        self.root = root
+        self.command = command
+        self.home = Home(root / "home")
+        self.vault = root / "vault"
+        self.inbox = root / "inbox"
+        self.daemon: subprocess.Popen[bytes] | None = None
+        # Bound and never listening: an absent Ollama, at a port that nothing else can have.
+        self._no_ollama = socket.socket()
+        self._no_ollama.bind(("127.0.0.1", 0))
+        self.env = {
+            name: value for name, value in os.environ.items() if not name.startswith("BRAIN_")
+        }
+        self.env["BRAIN_HOME"] = str(self.home.root)
+        self.env["BRAIN_OLLAMA__URL"] = f"http://127.0.0.1:{self._no_ollama.getsockname()[1]}"
+
+    def set(self, **settings: object) -> None:
+        """`ollama__url=…` sets ollama.url, from the next process on."""
+        self.env |= {f"BRAIN_{name.upper()}": str(value) for name, value in settings.items()}
+
+    def init(self, *flags: str) -> Any:
+        return self.json("init", "--vault", str(self.vault), "--inbox", str(self.inbox), *flags)
+
+    def configure(self, toml: str) -> None:
+        with self.home.config.open("a") as config:
+            config.write(f"\n{toml}\n")
+
+    def write(self, path: str, text: str) -> Path:
+        note = self.vault / path
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(text, "utf-8")
+        return note
+
+    def run(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [self.command, *arguments],
+            env=self.env,
+            cwd=self.root,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+
+    def json(self, *arguments: str, exit_code: int = 0) -> Any:
+        done = self.run(*arguments, "--json")
+        assert done.returncode == exit_code, (done.returncode, done.stdout, done.stderr)
+        return json.loads(done.stdout)
+
+    def call(self, method: str, **params: Any) -> dict[str, Any]:
+        return client.over_socket(self.home, method, params)
+
+    def launch(self) -> subprocess.Popen[bytes]:
+        with (self.root / "daemon.out").open("ab") as output:
+            self.daemon = subprocess.Popen(
+                [self.command, "run"], env=self.env, cwd=self.root, stdout=output, stderr=output
+            )
+        return self.daemon
+
+    def start(self) -> subprocess.Popen[bytes]:
+        daemon = self.launch()
+
+        def answers() -> bool:
+            assert daemon.poll() is None, (self.root / "daemon.out").read_text()
+            try:
+                return bool(self.call("status")["running"])
+            except client.NoDaemonError:
+                return False
+
+        eventually(answers, every=0.02)
+        return daemon
+
+    def stop(self) -> None:
+        if self.daemon and self.daemon.poll() is None:
+            self.daemon.terminate()
+            self.daemon.wait(30)
+
+    def close(self) -> None:
+        self.stop()
+        self._no_ollama.close()

@@ -1,0 +1,158 @@
+"""Against a real Ollama that these tests start. Its tiny model proves the protocol, not a prompt."""
+
+import os
+import shutil
+import socket
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import anyio
+import numpy as np
+import pytest
+from huggingface_hub import snapshot_download
+from ollama import Client
+
+from brain_daemon.core.errors import UnavailableError
+from brain_daemon.core.queueing import Priority
+from brain_daemon.models import prompts
+from brain_daemon.models.ollama import BadReplyError
+from tests.support.sandbox import eventually
+
+pytestmark = pytest.mark.ollama
+
+MODELS = {
+    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "smol": "HuggingFaceTB/SmolLM2-135M-Instruct",
+}
+TEXT = "Fees took three cents of every dollar that the bot staked in March. " + " ".join(
+    f"On day {day} the bot paid {day + 2} dollars in fees to the exchange." for day in range(1, 10)
+)
+
+
+class Server:
+    def __init__(self, folder):
+        self.binary = os.environ.get("OLLAMA") or shutil.which("ollama")
+        assert self.binary, (
+            "Install Ollama, or name its binary: make test-ollama OLLAMA=/path/to/ollama"
+        )
+        with socket.socket() as free:
+            free.bind(("127.0.0.1", 0))
+            self.url = f"http://127.0.0.1:{free.getsockname()[1]}"
+        self.folder = folder
+        self.client = Client(self.url, trust_env=False)
+
+    def start(self):
+        own = {"HOME": str(self.folder), "OLLAMA_MODELS": str(self.folder), "OLLAMA_HOST": self.url}
+        with (self.folder / "ollama.log").open("ab") as log:
+            self.process = subprocess.Popen(
+                [self.binary, "serve"],
+                env=os.environ | own | {"OLLAMA_NO_CLOUD": "1"},
+                stdout=log,
+                stderr=log,
+            )
+
+        def answers():
+            with suppress(ConnectionError):
+                return self.client.list() is not None
+
+        eventually(answers)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(30)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    real = Server(tmp_path_factory.mktemp("ollama"))
+    real.start()
+    try:
+        for name, repo in MODELS.items():
+            folder = Path(snapshot_download(repo, allow_patterns=["*.json", "model.safetensors"]))
+            parts = [path for path in folder.rglob("*") if path.suffix in (".json", ".safetensors")]
+            real.client.create(
+                name, files={str(p.relative_to(folder)): real.client.create_blob(p) for p in parts}
+            )
+        yield real
+    finally:
+        real.stop()
+
+
+@pytest.fixture(autouse=True)
+def configured(box, server):
+    box.set(ollama__url=server.url, ollama__num_ctx=2048, ollama__generate_on_battery=True)
+    box.set(
+        models__embed="minilm",
+        models__distil="smol",
+        models__reason="smol",
+        ollama__cooldown_seconds=1,
+    )
+
+
+async def test_ollamas_vectors_are_the_built_in_embedders(do):
+    models = (await do.open()).models
+    texts = ["The puppy needed surgery.", "Fees eat the edge."]
+    np.testing.assert_allclose(
+        await models.embedder.passages(texts), await models.built_in.passages(texts), atol=2e-3
+    )
+
+
+def test_the_daemon_rides_out_an_outage(box, server):
+    assert sorted(box.json("init")["ollama_models"]) == ["minilm:latest", "smol:latest"]
+    server.stop()
+    try:
+        box.start()
+        box.write("vet.md", "The puppy needed surgery.")
+        eventually(lambda: box.call("ask", query="puppy")["hits"])
+        assert box.call("ask", query="dog operation")["mode"] == "keyword"
+    finally:
+        server.start()
+    eventually(
+        lambda: (
+            [hit["path"] for hit in box.call("ask", query="dog operation")["hits"]][:1]
+            == ["vet.md"]
+        )
+    )
+
+
+async def test_a_capture_is_summarised_and_only_real_quotes_are_kept(do, box):
+    note = box.vault / (await do("capture", text=TEXT))["path"]
+    standing = await do("sync")
+    assert (standing["waiting"], standing["problems"]) == ([], [])
+    assert "*(by smol)*" in note.read_text()
+    [event] = (await do("query_events", type="capture.summarised"))["events"]
+    assert all(
+        quote.lower().strip(". ") in TEXT.lower() for quote in event["payload"]["claims"].values()
+    )
+
+
+async def test_an_answer_cites_a_real_note_or_is_withheld_with_the_reason(do, box):
+    box.write("fees.md", "The exchange charges a fee of two percent.")
+    reply = await do("ask", query="What is the fee?", answer=True, limit=1)
+    if reply["answer"]:
+        assert reply["answer"]["cites"] == ["fees.md"]
+    else:
+        assert reply["notices"][-1].startswith("No answer: smol")
+
+
+async def test_a_question_interrupts_a_generation_and_a_missing_model_is_named(do):
+    brain = await do.open()
+    ollama, finished = brain.models.ollama, []
+
+    async def summarise():
+        with suppress(BadReplyError):
+            await ollama.generate(
+                "smol", prompts.distil("Fees", TEXT, 2048)[0], prompts.Summary, Priority.BACKGROUND
+            )
+        finished.append("summary")
+
+    await ollama.probe()
+    async with anyio.create_task_group() as group:
+        group.start_soon(summarise)
+        await anyio.wait_all_tasks_blocked()
+        await brain.models.embedder.query("urgent")
+        finished.append("question")
+    assert finished == ["question", "summary"]
+    with pytest.raises(UnavailableError, match="ollama pull absent"):
+        await ollama.embed("absent", ["x"], Priority.INTERACTIVE)
