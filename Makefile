@@ -21,7 +21,7 @@ test-ollama: .venv/installed-dev
 	$(BIN)/pytest -m ollama
 
 test-wheel: .venv/installed-dev
-	$(BIN)/python scripts/check_install.py
+	$(BIN)/python -m scripts.check_install
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -34,7 +34,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(if $(PEER),--peer "$(PEER)") $(ONLY)
 
 docs: .venv/installed-dev
-	$(BIN)/python scripts/write_reference.py
+	$(BIN)/python -m scripts.write_reference
 
 lock: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header pyproject.toml -o requirements.lock
@@ -43,7 +43,7 @@ lock: .venv/installed-dev
 judge-graph:
 	$(PYTHON) -m venv .venv-export
 	.venv-export/bin/pip install --quiet torch==2.13.0 transformers==5.27.1 onnx onnxruntime
-	PYTHONPATH=. .venv-export/bin/python scripts/export_judge_graph.py $(if $(CHECK),--check)
+	.venv-export/bin/python -m scripts.export_judge_graph $(if $(CHECK),--check)
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Python 3.11 or later is needed. Name it: make PYTHON=/path/to/python"; exit 1; }

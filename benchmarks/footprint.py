@@ -34,7 +34,9 @@ def run(notes: Mapping[str, str]) -> Iterator[Figure]:
             "Memory at work, peak of all processes", f"{peak:.0f} MB", "≤ 900 MB", peak <= 900
         )
 
-        eventually(lambda: ollama.chats)
+        eventually(lambda: ollama.chats and not daemon.children(), 120, every=1)
+        cold = seconds(lambda: _drop_and_find(brain, "yak"))
+        yield Figure("Drop to a checked hit, near a kill, judge cold", f"{cold:.2f} s")
         waits = [seconds(lambda n=n: _drop_and_find(brain, f"zebra{n}")) for n in range(_DROPS)]  # type: ignore[misc]
         value = f"{max(waits):.2f} s ({median(waits):.2f})"
         yield Figure(

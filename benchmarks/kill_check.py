@@ -26,7 +26,7 @@ def run(data: Path | None) -> Iterator[Figure]:
 
 
 def _measure(name: str, path: Path) -> Iterator[Figure]:
-    """All of a set's beliefs are on the list at once, so flagging the wrong one counts against it."""
+    """All of a set's beliefs are on the list at once, so flagging the wrong one counts too."""
     beliefs = json_lines(path)
     asked, flagged, timings = Counter[str](), Counter[str](), []
     with fresh_brain({}) as brain:
@@ -35,7 +35,7 @@ def _measure(name: str, path: Path) -> Iterator[Figure]:
             brain.call("kill", claim=belief["killed"], why="disproven")["id"] for belief in beliefs
         ]
         for belief, kill_id in zip(beliefs, ids, strict=True):
-            for kind, text in ((kind, text) for kind in _KINDS for text in belief[kind]):
+            for kind, text in ((key, text) for key in _KINDS for text in belief[key]):
                 began = time.perf_counter()
                 reply = brain.call("check", text=text)
                 timings.append((time.perf_counter() - began) * 1000)

@@ -18,7 +18,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from brain_daemon.models.catalog import JUDGE
 from brain_daemon.models.download import download
-from brain_daemon.models.nli import GRAPH, WORD_TABLE, NliModel
+from brain_daemon.models.nli import GRAPH, WORD_TABLE, NliModel, padded_name, tensor_spans
 
 REFERENCE_FILE = Path(__file__).parents[1] / "tests" / "data" / "judge_reference.json"
 TOLERANCE = 1e-3
@@ -67,7 +67,7 @@ def multiply_without_transposing(model: onnx.ModelProto) -> None:
     model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
 
 
-def export(model: torch.nn.Module) -> None:
+def export(model: torch.nn.Module, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         whole = f"{scratch}/whole.onnx"
         torch.onnx.export(
@@ -88,9 +88,13 @@ def export(model: torch.nn.Module) -> None:
     }
     if set(renamed.values()) != published:
         sys.exit(f"Graph and checkpoint differ in: {set(renamed.values()) ^ published}")
+    # The file is pinned by its hash, so the graph can point at each weight's very bytes.
+    spans = tensor_spans(folder / "model.safetensors")
+    location = padded_name("model.safetensors").decode()
     for tensor in graph.graph.initializer:
         tensor.name = renamed[tensor.name]
-        onnx.external_data_helper.set_external_data(tensor, location="model.safetensors")
+        span = spans[tensor.name]
+        onnx.external_data_helper.set_external_data(tensor, location, span.offset, span.length)
         tensor.ClearField("raw_data")
     for node in graph.graph.node:
         node.input[:] = [renamed.get(name, name) for name in node.input]
@@ -115,7 +119,7 @@ def main() -> None:
     ).eval()
     expected = reference_logits(model)
     if not check_only:
-        export(model)
+        export(model, folder)
         rows = [
             {"premise": premise, "hypothesis": hypothesis, "logits": np.round(logits, 5).tolist()}
             for (premise, hypothesis), logits in zip(PAIRS, expected, strict=True)

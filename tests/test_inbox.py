@@ -33,7 +33,8 @@ def left_in(folder):
 
 
 async def test_every_format_becomes_a_searchable_note_and_its_original_is_kept(do, box):
-    page = "<html><head><meta charset='koi8-r'><title>Page</title><script>hidden()</script></head><body><p>Рынок ocelot</p>"
+    head = "<meta charset='koi8-r'><title>Page</title><script>hidden()</script>"
+    page = f"<html><head>{head}</head><body><p>Рынок ocelot</p>"
     drops = {
         "aardvark": ("plain.TXT", "An aardvark, café.\r\n".encode("utf-16")),
         "badger": ("folder/deep/notes.md", b"# Badger notes\n\nA badger."),

@@ -1,4 +1,4 @@
-"""Against a real Ollama that these tests start. Its tiny model proves the protocol, not a prompt."""
+"""Against a real Ollama that these tests start. Its tiny model proves only the protocol."""
 
 import os
 import shutil

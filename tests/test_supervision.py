@@ -2,7 +2,7 @@ import anyio
 import pytest
 
 from brain_daemon.core.backoff import RestartPolicy
-from brain_daemon.runtime.supervisor import Supervisor
+from brain_daemon.runtime.supervisor import STUCK_AFTER_SECONDS, Supervisor
 from brain_daemon.services import jobs
 from brain_daemon.services.signals import unreported
 from tests.support.sandbox import eventually
@@ -25,7 +25,7 @@ async def test_a_crashing_worker_is_parked_and_tried_again_while_its_siblings_go
         await worker.rest(60)
 
     async def hanging(worker):
-        worker.patience = 0
+        worker.check_in(-STUCK_AFTER_SECONDS)
         await anyio.sleep_forever()
 
     policy = RestartPolicy(first_delay=0.001, crashes_to_park=3, cooldown=0.5)
@@ -57,7 +57,8 @@ def test_a_plugged_in_worker_runs_and_a_broken_one_stops_nothing(box):
         "[brain_daemon.workers]\nmine = mine:run\nbroken = no_such_module:run\n"
     )
     (plugins / "mine.py").write_text(
-        "async def run(worker):\n    worker.progress('Counting', 1, 8)\n    await worker.rest(600)\n"
+        "async def run(worker):\n    worker.progress('Counting', 1, 8)\n"
+        "    await worker.rest(600)\n"
     )
     box.env["PYTHONPATH"] = str(plugins)
     box.start()

@@ -33,4 +33,4 @@ async def run(worker: Worker) -> None:
             await kill_list.in_force(brain)
             with suppress(UnavailableError):  # It is on show, and the next step scans everything.
                 await indexing.follow_changes(brain, paths, worker.progress)
-            await worker.rest(2, alarm)
+            await worker.rest(5, alarm)

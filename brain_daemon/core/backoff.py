@@ -29,7 +29,7 @@ class CrashRecord:
 
 @dataclass
 class Breaker:
-    """Opens after failures in a row. Past the cooldown, the next call's fate closes or reopens it."""
+    """Opens after failures in a row. Past the cooldown, the next call closes or reopens it."""
 
     threshold: int
     cooldown: float

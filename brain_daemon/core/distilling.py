@@ -18,7 +18,8 @@ _SUMMARY_SENTENCES = 3
 _SOURCE_TYPES = {
     "paper": r"(^|\.)(arxiv|doi|ssrn|biorxiv|nature|sciencedirect|acm|ieee|nber|jstor)\.",
     "social": r"(^|\.)(x|twitter|reddit|bsky|linkedin|facebook|youtube|ycombinator|discord)\.\w+/",
-    "news": r"(^|\.)(reuters|bloomberg|bbc|nytimes|ft|wsj|theguardian|apnews|cnbc|coindesk)\.|/news/",
+    "news": r"(^|\.)(reuters|bloomberg|bbc|nytimes|ft|wsj|theguardian|apnews|cnbc|coindesk)\."
+    r"|/news/",
     "blog": r"^blog\.|(^|\.)(medium|substack|wordpress|blogspot)\.|/(blog|posts?)/",
     "docs": r"^(docs|developers?)\.|(^|\.)(readthedocs|github|wikipedia)\.|/(docs|manual)/",
 }

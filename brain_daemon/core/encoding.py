@@ -37,7 +37,7 @@ def unix_lines(text: str) -> str:
 
 
 def valid_unicode(text: str) -> str:
-    """Replace the lone surrogates that JSON escapes and odd file names bring; nothing stores them."""
+    """Replace the lone surrogates of JSON escapes and odd file names, which nothing stores."""
     return text.encode("utf-8", "replace").decode("utf-8")
 
 

@@ -1,4 +1,4 @@
-"""Failures that the owner can act on. Each message names the cause and, if there is one, the fix."""
+"""Failures that the owner can act on. Each message names the cause and any fix."""
 
 
 class BrainError(Exception):

@@ -22,7 +22,8 @@ _LIST_ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s+(?P<text>.+)")
 _NUMBERING = re.compile(r"^(?:#?\d+[.)]\s+|[❌✗💀☠🚫]\ufe0f?\s*)+")
 _STATUS = re.compile(
     r"(?:\s*[:=(\[]\s*|\s+[—–-]+\s+|\s+(?:is )?(?=(?-i:DEAD|KILLED)))"
-    r"(?:dead|killed|disproven|disproved|debunked)(?:[)\]]?\s*$|\s*[-—–.,:;(\[]|\s+(?:on |since )?(?=\d))"
+    r"(?:dead|killed|disproven|disproved|debunked)"
+    r"(?:[)\]]?\s*$|\s*[-—–.,:;(\[]|\s+(?:on |since )?(?=\d))"
     r"(?P<remark>.*)",
     re.I,
 )

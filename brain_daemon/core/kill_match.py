@@ -34,7 +34,8 @@ _DISOWNED = re.compile(
     r"\b(?:(?:was|were|is|proved|turned out(?: to be)?|that's|it's) "
     r"(?:wrong|false|untrue|mistaken|a myth|a mistake|nonsense|disproved|disproven|debunked)"
     r"|used to (?:think|believe)|no longer (?:think|believe)|(?:wrongly|mistakenly) \w+"
-    r"|(?:don't|do not) (?:think|believe)|no evidence|not true|(?:dis|un)proven|disproved|debunked)\b"
+    r"|(?:don't|do not) (?:think|believe)|no evidence|not true"
+    r"|(?:dis|un)proven|disproved|debunked)\b"
 )
 _FLAT_DENIAL = re.compile(
     r"(?:but )?(?:it|that|this|they) (?:\w+n't|\w+ not|never \w+)(?: work)?\W*$"
@@ -127,7 +128,7 @@ class Overlap:
 
     @property
     def keeps_the_action(self) -> bool:
-        """A proposal need not promise the payoff, but it must do the thing that the claim opens with."""
+        """A proposal need not promise the payoff, but must do what the claim opens with."""
         opening = self.kept[: max(2, len(self.kept) // 2)]
         return all(opening) or (sum(self.kept) > len(self.kept) / 2 and all(self.kept[:1]))
 

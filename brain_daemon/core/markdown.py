@@ -1,4 +1,4 @@
-"""The structure of a markdown text: headings, code, and the blocks that the brain marks as its own."""
+"""A markdown text's structure: headings, code, and the blocks that the brain marks as its own."""
 
 import re
 from dataclasses import dataclass

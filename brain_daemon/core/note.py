@@ -27,7 +27,8 @@ _NOTE_LINK = re.compile(r"\]\(<?(?!\w+:)([^()#\n]{1,300}\.md)(?:#[^()\n]{0,300})
 _INLINE_CODE = re.compile(r"`[^`\n]*`")
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _UNSEARCHED_PROPERTIES = frozenset(
-    "title aliases alias tags tag cssclasses cssclass publish capture_id original source_type".split()
+    """title aliases alias tags tag cssclasses cssclass publish capture_id original
+    source_type""".split()
 )
 
 

@@ -8,11 +8,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-
-class ChunkScore(NamedTuple):
-    note_id: int
-    chunk_id: int
-    score: float
+# A note's id, a chunk's id and a score. Plain tuples: a query handles hundreds of them.
+ChunkScore = tuple[int, int, float]
 
 
 class Ranked(NamedTuple):
@@ -26,33 +23,36 @@ def rank(
     chunk_keywords: Sequence[ChunkScore],
     chunk_cosines: Sequence[ChunkScore],
     cosine_floor: float,
+    limit: int,
 ) -> list[Ranked]:
-    """Best first. A chunk at or under `cosine_floor` is unrelated to the query."""
-    related = [hit for hit in chunk_cosines if hit.score > cosine_floor]
-    lowest = max(cosine_floor, min((hit.score for hit in chunk_cosines), default=0.0) - 0.01)
+    """Chunks come best first, and so do the notes. A cosine up to the floor means unrelated."""
+    # The last neighbour's cosine is as good as none: any chunk that was not fetched may have it.
+    lowest = max(cosine_floor, chunk_cosines[-1][2] - 0.01) if chunk_cosines else 0.0
     signals = [
-        signal for signal in (_scaled(chunk_keywords, 0), _scaled(related, lowest)) if signal
+        (hits, zero)
+        for hits, zero in ((chunk_keywords, 0.0), (chunk_cosines, lowest))
+        if hits and hits[0][2] > zero
     ]
-
-    totals: dict[int, float] = defaultdict(float)
-    chunk_totals: dict[tuple[int, int], float] = defaultdict(float)
     best_note = max(note_keywords.values(), default=0.0)
-    for note_id, score in note_keywords.items():
-        totals[note_id] += score / best_note
-    for signal in signals:
-        best: dict[int, float] = {}
-        for hit in signal:
-            best[hit.note_id] = max(best.get(hit.note_id, 0.0), hit.score)
-            chunk_totals[hit.note_id, hit.chunk_id] += hit.score
-        for note_id, score in best.items():
-            totals[note_id] += score
+    totals = {note: score / best_note for note, score in note_keywords.items()}
+    chunk_totals: dict[int, dict[int, float]] = defaultdict(dict)
+    for hits, zero in signals:
+        span, counted = hits[0][2] - zero, set()
+        for note, chunk, score in hits:
+            if (scaled := (score - zero) / span) <= 0:
+                break
+            of_note = chunk_totals[note]
+            of_note[chunk] = of_note.get(chunk, 0.0) + scaled
+            if note not in counted:
+                counted.add(note)
+                totals[note] = totals.get(note, 0.0) + scaled
 
-    best_chunk = dict(sorted(chunk_totals, key=chunk_totals.__getitem__))
     most = len(signals) + bool(note_keywords)
-    ranked = [Ranked(note, best_chunk.get(note), total / most) for note, total in totals.items()]
-    return sorted(ranked, key=lambda hit: (-hit.score, hit.note_id))
-
-
-def _scaled(hits: Sequence[ChunkScore], zero: float) -> list[ChunkScore]:
-    top = max((hit.score for hit in hits), default=0.0)
-    return [ChunkScore(note, chunk, (score - zero) / (top - zero)) for note, chunk, score in hits]
+    return [
+        Ranked(
+            note,
+            max(chunk_totals[note], key=chunk_totals[note].__getitem__, default=None),
+            totals[note] / most,
+        )
+        for note in sorted(totals, key=totals.__getitem__, reverse=True)[:limit]
+    ]

@@ -32,7 +32,8 @@ _SHAPES = {
 }
 _PATTERNS = [(kind, re.compile(pattern)) for kind, pattern in _SHAPES.items()]
 _LABELLED = re.compile(
-    rf"(?P<label>{_LABEL})[\"'*]{{0,2}}[ \t]{{0,8}}(?P<joint>=>|:=|[:=]| is\b:?)\*{{0,2}}[ \t]{{0,8}}"
+    rf"(?P<label>{_LABEL})[\"'*]{{0,2}}[ \t]{{0,8}}"
+    rf"(?P<joint>=>|:=|[:=]| is\b:?)\*{{0,2}}[ \t]{{0,8}}"
     r"(?:(?P<quote>[\"'`])(?P<quoted>[^\"'`\n]{4,200})(?P=quote)|(?P<bare>[^\s\"'`]{4,}))",
     re.I,
 )

@@ -5,10 +5,10 @@ and exits when its input closes.
 """
 
 import json
-import mmap
 import os
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -20,34 +20,59 @@ from brain_daemon.models.onnx import session_options
 GRAPH = Path(__file__).with_name("judge_graph.onnx")
 WORD_TABLE = "deberta.embeddings.word_embeddings.weight"
 _MAX_TOKENS = 256
+_LONGEST_FILE_NAME = 255
+
+
+class Span(NamedTuple):
+    offset: int
+    length: int
+    rows: int
+
+
+def tensor_spans(path: Path) -> dict[str, Span]:
+    """Where each tensor lies in a safetensors file, which that format's library does not tell."""
+    with path.open("rb") as stream:
+        header = json.loads(stream.read(int.from_bytes(stream.read(8), "little")))
+        data_start = stream.tell()
+    return {
+        name: Span(data_start + ends[0], ends[1] - ends[0], spec["shape"][0])
+        for name, spec in header.items()
+        if (ends := spec.get("data_offsets"))
+    }
+
+
+def padded_name(file_name: str) -> bytes:
+    """`.////name`, always of one length, so that it can be swapped inside the serialised graph."""
+    return b"." + os.fsencode(file_name).rjust(_LONGEST_FILE_NAME + 1, b"/")
 
 
 class NliModel:
     def __init__(self, folder: Path) -> None:
-        weights = _map_tensors(folder / "model.safetensors")
-        words = weights.pop(WORD_TABLE)
-        # Rows are read, not mapped: the kernel would page in each one's neighbours as well.
-        self._weights_file = os.open(folder / "model.safetensors", os.O_RDONLY)
-        self._words_offset, self._row_bytes = words.offset, words.strides[0]
+        # The runtime will not follow a link out of a folder, and the model cache is made of such.
+        weights = (folder / "model.safetensors").resolve()
         options = session_options()
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
-        options.add_external_initializers(list(weights), values)
-        self._session = onnxruntime.InferenceSession(
-            GRAPH.read_bytes(), options, providers=["CPUExecutionProvider"]
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", str(weights.parent)
         )
-        # The session has its own copy, so these pages can go before the tokenizer needs room.
-        for array in weights.values():
-            array.base.madvise(mmap.MADV_DONTNEED)  # type: ignore[union-attr]
+        graph = GRAPH.read_bytes().replace(
+            padded_name("model.safetensors"), padded_name(weights.name)
+        )
+        self._session = onnxruntime.InferenceSession(
+            graph, options, providers=["CPUExecutionProvider"]
+        )
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
+        # Rows are read, not mapped: the kernel would page in each one's neighbours as well.
+        self._weights_file = os.open(weights, os.O_RDONLY)
+        self._words = tensor_spans(weights)[WORD_TABLE]
 
     def logits(self, premise: str, hypothesis: str) -> NDArray[np.float32]:
         """In the order contradiction, entailment, neutral."""
         token_ids = self._tokenizer.encode(premise, hypothesis).ids
+        size = self._words.length // self._words.rows
         rows = b"".join(
-            os.pread(self._weights_file, self._row_bytes, self._words_offset + i * self._row_bytes)
-            for i in token_ids
+            os.pread(self._weights_file, size, self._words.offset + i * size) for i in token_ids
         )
         word_vectors = np.frombuffer(rows, np.float32).reshape(1, len(token_ids), -1)
         return np.asarray(self._session.run(None, {"word_vectors": word_vectors})[0][0])
@@ -55,20 +80,6 @@ class NliModel:
     def probabilities(self, premise: str, hypothesis: str) -> list[float]:
         odds = np.exp(self.logits(premise, hypothesis).astype(np.float64))
         return [float(share) for share in odds / odds.sum()]
-
-
-def _map_tensors(path: Path) -> dict[str, np.memmap]:
-    """Memory-map each float tensor. The safetensors library would copy them and hide offsets."""
-    with path.open("rb") as stream:
-        header_size = int.from_bytes(stream.read(8), "little")
-        header = json.loads(stream.read(header_size))
-    return {
-        name: np.memmap(
-            path, np.float32, "r", 8 + header_size + spec["data_offsets"][0], tuple(spec["shape"])
-        )
-        for name, spec in header.items()
-        if spec.get("dtype") == "F32"
-    }
 
 
 def main(folder: str) -> None:

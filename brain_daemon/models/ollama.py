@@ -46,7 +46,7 @@ class Ollama:
         return any(name in (model, f"{model}:latest") for name in self.installed or [])
 
     async def probe(self) -> None:
-        """Learn what is installed. Ollama answers this while it generates, so it skips the queue."""
+        """Learn what is installed. Ollama answers this while busy, so it skips the queue."""
         if not self.settings.enabled:
             return
         try:

@@ -68,7 +68,7 @@ async def _serve(home: Home, settings: Settings) -> None:
 
 
 def _exit_at_the_latest_in(seconds: float) -> None:
-    """A thread stuck in a read cannot be cancelled. Leaving it is safe: all that counts is logged."""
+    """A thread stuck in a read cannot be cancelled. It is safe to leave: the log has it all."""
     timer = threading.Timer(seconds, os._exit, [0])
     timer.daemon = True
     timer.start()

@@ -24,8 +24,8 @@ class Worker:
     def __init__(self, name: str, brain: Brain) -> None:
         self.name = name
         self.brain = brain
-        # How long one step may take before the worker counts as stuck.
-        self.patience = STUCK_AFTER_SECONDS
+        # Seconds that one step may rightly take. Well past that, the worker counts as stuck.
+        self.longest_step = 0.0
         self.state = "running"
         self.restarts = 0
         self.last_error: str | None = None
@@ -51,7 +51,8 @@ class Worker:
         self._due = anyio.current_time() + back_in
 
     def describe(self) -> dict[str, Any]:
-        stuck = self.state == "running" and anyio.current_time() > self._due + self.patience
+        overdue = anyio.current_time() - self._due - self.longest_step
+        stuck = self.state == "running" and overdue > STUCK_AFTER_SECONDS
         return {
             "name": self.name,
             "state": "stuck" if stuck else self.state,

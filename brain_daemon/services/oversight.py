@@ -70,7 +70,7 @@ async def _follow(brain: Brain, name: str, bot: BotSettings, progress: Progress)
 
 
 async def _cursor(brain: Brain, name: str, bot: BotSettings) -> Cursor:
-    """After a change of path or mapping the log is read again, for the lines that were set aside."""
+    """A new path or mapping has the log read again, for the lines that were set aside."""
     known = brain.state(_Cursors).known
     if name not in known:
         last = await brain.journal.log.read(event_log.latest, Kind.LOG_READ, name)

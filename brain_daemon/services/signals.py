@@ -19,6 +19,7 @@ class Topic(Enum):
     VECTORS = auto()
     KILLS = auto()
     CAPTURES = auto()
+    DROPS = auto()
     LINKS = auto()
     MODELS = auto()
     SETTINGS = auto()

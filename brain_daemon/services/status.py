@@ -164,8 +164,8 @@ async def _problems(brain: Brain) -> list[str]:
         found.append(f"{len(by_note) - _NOTE_PROBLEMS_LISTED} more notes have such problems")
     if failed := (await summarising.backlog(brain))[1]:
         found.append(
-            f"{brain.settings.models.distil} gave no usable summary of {len(failed)} captures, such "
-            f"as {failed[0].path}. They keep their extractive ones until models.distil changes."
+            f"{brain.settings.models.distil} gave no usable summary of {len(failed)} captures, "
+            f"such as {failed[0].path}. They keep extractive ones until models.distil changes."
         )
     for name in brain.settings.bots:
         tally = await brain.journal.read(verdicts.tally, name)

@@ -61,7 +61,8 @@ async def perform(call: Call, name: str, params: Mapping[str, Any]) -> dict[str,
         request = operation.request.model_validate(params)
     except ValidationError as error:
         faults = (
-            f"{'.'.join(map(str, fault['loc'])) or name}: {fault['msg'].removeprefix('Value error, ')}"
+            f"{'.'.join(map(str, fault['loc'])) or name}: "
+            f"{fault['msg'].removeprefix('Value error, ')}"
             for fault in error.errors()
         )
         raise UsageError("; ".join(faults)) from None

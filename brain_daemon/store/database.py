@@ -114,6 +114,5 @@ class Database:
         address = f"{self.path.as_uri()}?mode={'ro' if self._read_only else 'rwc'}"
         db = cast("Connection", pysqlite3.connect(address, 10, isolation_level=None, uri=True))
         self._connections[thread] = db
-        db.row_factory = pysqlite3.Row
         self._prepare(db)
         return db

@@ -46,8 +46,8 @@ MIGRATIONS = [
     """
 ]
 
-_SELECT = """SELECT id, ts, source, type, actor, payload_json, attachment_uri, ingested_at, channel
-    FROM events"""
+_COLUMNS = "id, ts, source, type, actor, payload_json, attachment_uri, ingested_at, channel"
+_SELECT = f"SELECT {_COLUMNS} FROM events"
 _REPLAYED = f"channel IN {tuple(channel.value for channel in Channel if channel.is_replayed)}"
 _FILTERS = {
     "source": "source = :source",
@@ -96,9 +96,9 @@ def append(db: Connection, events: Sequence[NewEvent], now: str) -> list[Appende
             continue
         payload = json.dumps(new.payload, ensure_ascii=False, allow_nan=False)
         row = db.execute(
-            """INSERT INTO events (ts, source, type, actor, payload_json, attachment_uri,
+            f"""INSERT INTO events (ts, source, type, actor, payload_json, attachment_uri,
                 ingested_at, channel, dedupe_key) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-            RETURNING id, ts, source, type, actor, payload_json, attachment_uri, ingested_at, channel""",
+            RETURNING {_COLUMNS}""",
             (
                 *(new.ts or now, new.source, new.type, new.actor, payload, new.attachment_uri),
                 *(now, new.channel, new.dedupe_key),
@@ -154,6 +154,6 @@ def fingerprint(db: Connection, event_id: int) -> str:
     return f"{log_id}/{row[0] if row else ''}"
 
 
-def _event(row: Any) -> Event:
-    fields = dict(row)
-    return Event(payload=json.loads(fields.pop("payload_json")), **fields)
+def _event(row: Sequence[Any]) -> Event:
+    event_id, ts, source, event_type, actor, payload, *rest = row
+    return Event(event_id, ts, source, event_type, actor, json.loads(payload), *rest)

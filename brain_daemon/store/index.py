@@ -18,7 +18,7 @@ log = structlog.get_logger()
 
 
 class IndexResetError(UnavailableError):
-    """The index was emptied under this piece of work, which can be run again once it is refilled."""
+    """The index was emptied under this work, which can be run again once it is refilled."""
 
 
 class Index:
@@ -113,7 +113,10 @@ def _prepare(db: Connection) -> None:
     db.enable_load_extension(True)
     sqlite_vec.load(db)
     db.enable_load_extension(False)
-    db.executescript("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000")
+    db.executescript(
+        "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000;"
+        "PRAGMA journal_size_limit = 16000000"
+    )
 
 
 def get_meta(db: Connection, key: str) -> Any:

@@ -79,8 +79,11 @@ MIGRATIONS = [
     CREATE INDEX verdicts_by_bot ON verdicts (bot, verdict);
     CREATE INDEX verdicts_in_order ON verdicts (bot);
     CREATE TABLE outcomes (
-        bot TEXT NOT NULL, trade_id TEXT NOT NULL, outcome TEXT NOT NULL, PRIMARY KEY (bot, trade_id)
+        bot TEXT NOT NULL, trade_id TEXT NOT NULL, outcome TEXT NOT NULL,
+        PRIMARY KEY (bot, trade_id)
     ) STRICT;
-    CREATE TABLE bad_lines (bot TEXT PRIMARY KEY, count INTEGER NOT NULL, reason TEXT NOT NULL) STRICT
+    CREATE TABLE bad_lines (
+        bot TEXT PRIMARY KEY, count INTEGER NOT NULL, reason TEXT NOT NULL
+    ) STRICT
     """
 ]

@@ -31,11 +31,11 @@ class StoredNote:
     path: str
     hash: str
     title: str
+    capture_id: str | None
+    screened: int
     aliases: list[str]
     tags: list[str]
     links: list[str]
-    capture_id: str | None
-    screened: int
 
 
 class Counts(NamedTuple):
@@ -66,7 +66,8 @@ def save(db: Connection, files: Iterable[NoteFile]) -> None:
 def _save(db: Connection, file: NoteFile, note: Note) -> None:
     name = PurePosixPath(file.path).stem
     [note_id] = db.execute(
-        """INSERT INTO notes (path, signature, hash, title, aliases, tags, links, capture_id, problem)
+        """INSERT INTO notes
+            (path, signature, hash, title, aliases, tags, links, capture_id, problem)
         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
         ON CONFLICT (path) DO UPDATE SET signature = ?2, hash = ?3, title = ?4, aliases = ?5,
             tags = ?6, links = ?7, capture_id = ?8, problem = ?9, screened = 0
@@ -146,13 +147,9 @@ def unscreened(db: Connection, up_to: int, limit: int) -> list[StoredNote]:
 
 
 def _select(db: Connection, where: str, *values: str | int) -> list[StoredNote]:
-    columns = "id, path, hash, title, aliases, tags, links, capture_id, screened"
-    return [
-        StoredNote(
-            **dict(row) | {name: json.loads(row[name]) for name in ("aliases", "tags", "links")}
-        )
-        for row in db.execute(f"SELECT {columns} FROM notes WHERE {where}", values)
-    ]
+    columns = "id, path, hash, title, capture_id, screened, aliases, tags, links"
+    rows = db.execute(f"SELECT {columns} FROM notes WHERE {where}", values)
+    return [StoredNote(*row[:-3], *map(json.loads, row[-3:])) for row in rows]
 
 
 def chunks_of(db: Connection, note_id: int) -> dict[int, Chunk]:

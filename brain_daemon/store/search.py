@@ -43,7 +43,7 @@ def search(db: Connection, query: str, vector: QueryVector | None, limit: int) -
         by_note, by_chunk = {}, _literally(db, query, 2 * depth)
     found = [
         Found(note, _shown_chunk(db, note.id, hit.chunk_id), hit.score)
-        for hit in rank(by_note, by_chunk, cosines, vector.cosine_floor if vector else 0)[:limit]
+        for hit in rank(by_note, by_chunk, cosines, vector.cosine_floor if vector else 0, limit)
         if (note := notes.by_id(db, hit.note_id))
     ]
     return Result(found, vectors.backlog(db))
@@ -59,13 +59,13 @@ def _chunks(db: Connection, expression: str, limit: int) -> list[ChunkScore]:
     sql = """SELECT note_id, id, score FROM (
             SELECT rowid AS id, -bm25(chunk_words) AS score FROM chunk_words
             WHERE chunk_words MATCH ? ORDER BY score DESC LIMIT ?
-        ) CROSS JOIN chunks USING (id)"""
-    return [ChunkScore(*row) for row in db.execute(sql, (expression, limit))]
+        ) CROSS JOIN chunks USING (id) ORDER BY score DESC"""
+    return db.execute(sql, (expression, limit)).fetchall()
 
 
 def _literally(db: Connection, text: str, limit: int) -> list[ChunkScore]:
     sql = "SELECT note_id, id, 1.0 FROM chunks WHERE instr(text, ?) LIMIT ?"
-    return [ChunkScore(*row) for row in db.execute(sql, (text, limit))]
+    return db.execute(sql, (text, limit)).fetchall()
 
 
 def _shown_chunk(db: Connection, note_id: int, chunk_id: int | None) -> Chunk:

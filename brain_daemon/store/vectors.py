@@ -34,7 +34,8 @@ def backlog(db: Connection) -> int:
 
 def pending(db: Connection, limit: int) -> dict[str, str]:
     """Passages to embed, by hash. The newest first, so a saved note does not wait for a backlog."""
-    sql = "SELECT hash, heading, text, context FROM chunks WHERE NOT embedded ORDER BY id DESC LIMIT ?"
+    sql = """SELECT hash, heading, text, context FROM chunks
+        WHERE NOT embedded ORDER BY id DESC LIMIT ?"""
     return {content: Chunk(*fields).passage for content, *fields in db.execute(sql, (limit,))}
 
 
@@ -85,12 +86,15 @@ def nearest(db: Connection, vector: bytes, limit: int) -> list[ChunkScore]:
     if get_meta(db, "dimensions") != len(vector) // _FLOAT_BYTES:
         return []
     rows = db.execute(
-        """SELECT note_id, id, 1 - distance
-        FROM (SELECT rowid AS id, distance FROM chunk_vectors WHERE vector MATCH ? AND k = ?)
-        CROSS JOIN chunks USING (id)""",
+        """WITH nearest AS MATERIALIZED (
+            SELECT rowid AS id, distance FROM chunk_vectors WHERE vector MATCH ? AND k = ?
+        )
+        SELECT note_id, id, 1 - distance
+        FROM nearest
+        CROSS JOIN chunks USING (id) ORDER BY distance""",
         (vector, limit),
     )
-    return [ChunkScore(*row) for row in rows]
+    return rows.fetchall()
 
 
 def _attach(db: Connection, chunk_id: int, vector: bytes) -> None:

@@ -8,7 +8,7 @@ from brain_daemon.core.encoding import decode
 from brain_daemon.core.errors import UnreadableError
 from brain_daemon.core.keywords import snippet
 from brain_daemon.core.markdown import inert, outline
-from brain_daemon.core.ranking import ChunkScore, rank
+from brain_daemon.core.ranking import rank
 from brain_daemon.core.sentences import sentences
 from brain_daemon.models.catalog import EMBEDDER, ModelFiles
 
@@ -130,7 +130,7 @@ def test_a_snippet_shows_the_part_that_matches():
 
 
 def test_ranking_sums_signals_and_drops_what_is_unrelated():
-    keywords = [ChunkScore(1, 10, 4.0), ChunkScore(2, 20, 3.9)]
-    cosines = [ChunkScore(2, 21, 0.7), ChunkScore(1, 10, 0.3), ChunkScore(3, 30, 0.1)]
-    ranked = rank({1: 2.0, 2: 2.0}, keywords, cosines, 0.2)
+    keywords = [(1, 10, 4.0), (2, 20, 3.9)]
+    cosines = [(2, 21, 0.7), (1, 10, 0.3), (3, 30, 0.1)]
+    ranked = rank({1: 2.0, 2: 2.0}, keywords, cosines, 0.2, 10)
     assert [(hit.note_id, hit.chunk_id) for hit in ranked] == [(2, 21), (1, 10)]

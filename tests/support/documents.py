@@ -23,7 +23,8 @@ def pdf(*lines: str, encrypted: bool = False) -> bytes:
         table += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{source}\nendobj\n"
     lock = "/Encrypt 5 0 R /ID [<00> <00>]" if encrypted else ""
-    return f"{body}{table}trailer\n<< /Size 6 /Root 1 0 R {lock} >>\nstartxref\n{len(body)}\n%%EOF\n".encode()
+    trailer = f"trailer\n<< /Size 6 /Root 1 0 R {lock} >>"
+    return f"{body}{table}{trailer}\nstartxref\n{len(body)}\n%%EOF\n".encode()
 
 
 def docx(heading: str, paragraph: str, cell: str) -> bytes:
@@ -31,7 +32,8 @@ def docx(heading: str, paragraph: str, cell: str) -> bytes:
         return f"<w:r><w:t>{text}</w:t></w:r>"
 
     body = (
-        f'<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr>{run(heading)}</w:p><w:p>{run(paragraph)}</w:p>'
+        f'<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr>{run(heading)}</w:p>'
+        f"<w:p>{run(paragraph)}</w:p>"
         f"<w:tbl><w:tr><w:tc><w:p>{run(cell)}</w:p></w:tc></w:tr></w:tbl>"
     )
     packed = io.BytesIO()

@@ -17,7 +17,8 @@ from brain_daemon.interfaces.cli.output import (
 
 
 def disproof(kill: Reply, indent: str = "") -> Iterator[str]:
-    yield f"{indent}{alarming('KILLED')} {kill['claim']} {dim('(' + epitaph(kill['date'], kill['cost']) + ')')}"
+    when = dim(f"({epitaph(kill['date'], kill['cost'])})")
+    yield f"{indent}{alarming('KILLED')} {kill['claim']} {when}"
     for label, key in (
         ("why", "why"),
         ("revive if", "revive_if"),

@@ -44,7 +44,7 @@ def show_capture(reply: Reply) -> Iterator[str]:
     yield {
         "captured": f"Captured as {reply['path']}",
         "duplicate": f"Already captured, as {reply['path']}",
-        "queued": f"Queued {plural(reply['links'], 'link')} for the daemon, or for `brainctl sync`.",
+        "queued": f"Queued {plural(reply['links'], 'link')} for the daemon or `brainctl sync`.",
     }[reply["outcome"]]
     if reply["redactions"]:
         yield f"Redacted {plural(reply['redactions'], 'secret')}."

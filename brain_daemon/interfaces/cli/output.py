@@ -57,7 +57,7 @@ def call(method: str, **params: Any) -> Reply:
 def prints(
     render: Renderer, *, is_no: Callable[[Reply], bool] = lambda _: False
 ) -> Callable[[Callable[..., Reply | None]], Callable[..., None]]:
-    """Give a command `--json`, its errors' form and its exit code. The command returns its reply."""
+    """Give a command, which returns its reply, `--json`, its errors' form and its exit code."""
 
     def decorate(command: Callable[..., Reply | None]) -> Callable[..., None]:
         @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")

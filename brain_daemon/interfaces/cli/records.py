@@ -16,7 +16,8 @@ def show_verdicts(reply: Reply) -> Iterator[str]:
         outcome = row["outcome"] or {}
         result = {True: " won", False: " lost", None: ""}[outcome.get("won")]
         result += "" if outcome.get("pnl") is None else f" {outcome['pnl']:+.2f}"
-        yield f"{dim(row['ts'][:19] + 'Z')} {row['bot']} {row['trade_id']} {verdict} ({row['mode']}){result}"
+        when = dim(f"{row['ts'][:19]}Z")
+        yield f"{when} {row['bot']} {row['trade_id']} {verdict} ({row['mode']}){result}"
         if row["cites"]:
             yield f"  {row['reason']}"
             yield from (dim(f"  {cite}") for cite in row["cites"])

@@ -26,10 +26,13 @@ def _counts(reply: Reply) -> str:
     return f"{plural(counts['notes'], 'note')} ({embedded}), {', '.join(others)}"
 
 
+def _times(count: int) -> str:
+    return "" if count == 1 else f" ({count:,})"
+
+
 def _attention(reply: Reply) -> Iterator[str]:
     waiting = [
-        f"{item['what']}{'' if item['count'] == 1 else ' (' + format(item['count'], ',') + ')'}: {item['reason']}"
-        for item in reply["waiting"]
+        f"{item['what']}{_times(item['count'])}: {item['reason']}" for item in reply["waiting"]
     ]
     if count := reply["counts"]["review"]:
         waiting.append(f"{plural(count, 'item')} for you: `brainctl review`")
@@ -63,7 +66,8 @@ def _show_status(reply: Reply) -> Iterator[str]:
         elif worker["backlog"]:
             yield f"    {worker['name']}: {worker['doing']}, {worker['backlog']:,} to go"
     bots = [
-        f"{bot['name']}: {plural(bot['verdicts'], 'paper verdict')}, {bot['vetoes']:,} vetoed  {dim(bot['log'])}"
+        f"{bot['name']}: {plural(bot['verdicts'], 'paper verdict')}, "
+        f"{bot['vetoes']:,} vetoed  {dim(bot['log'])}"
         for bot in reply["bots"]
     ]
     yield from _section(bold("Bots"), bots)
