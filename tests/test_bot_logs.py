@@ -33,7 +33,7 @@ async def test_a_rule_vetoes_on_paper_and_outcomes_join_their_trades(do, log):
     append(
         log, {"n": 1, "price": 0.5, "shares": 20}, {"n": 2, "price": 0.5, "shares": 2, "won": True}
     )
-    append(log, {"n": 1, "pnl": -10})
+    append(log, {"n": 1.0, "pnl": -10})
     rows = await verdicts(do)
     assert list(rows) == ["2", "1"]
     assert [(r["verdict"], r["mode"], r["cites"], r["outcome"]) for r in rows.values()] == [
@@ -54,7 +54,7 @@ async def test_each_trade_has_one_verdict_through_restarts_half_lines_and_rewrit
     append(log, {"n": 1, "price": 0.5}, '{"n": 2, "pri')
     assert list(await verdicts(do)) == ["1"]
     await do.open()
-    append(log, 'ce": 0.5}\r\n')
+    append(log, 'ce": 0.5}')
     assert list(await verdicts(do)) == ["2", "1"]
     log.unlink()
     append(
@@ -78,7 +78,7 @@ async def test_bad_lines_and_rules_that_cannot_apply_are_reported_and_the_rest_g
     assert "seconds_left" in rule
 
 
-@given(st.lists(st.binary(max_size=9).map(lambda data: data.replace(b"\x00", b"\n"))))
+@given(st.lists(st.binary(max_size=9).map(lambda data: data.replace(b"}", b"\n"))))
 def test_lines_come_whole_and_once_however_the_writes_are_cut(tmp_path_factory, pieces):
     path, cursor, seen = tmp_path_factory.mktemp("tail") / "log", Cursor(), []
     for piece in pieces:

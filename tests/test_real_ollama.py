@@ -81,7 +81,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def configured(box, server):
-    box.set(ollama__url=server.url, ollama__num_ctx=2048, ollama__generate_on_battery=True)
+    box.set(ollama__url=server.url, ollama__num_ctx=4096, ollama__generate_on_battery=True)
     box.set(
         models__embed="minilm",
         models__distil="smol",

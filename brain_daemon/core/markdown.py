@@ -29,7 +29,8 @@ class Outline:
 
 def outline(text: str) -> Outline:
     """`text` must have Unix line ends."""
-    tokens = _PARSER.parse(text)
+    # On a Mac, the key that types "#" is often still down for the space, which makes it no-break.
+    tokens = _PARSER.parse(text.replace("#\u00a0", "# "))
     literal = {
         line
         for token in tokens

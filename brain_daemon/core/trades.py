@@ -52,7 +52,8 @@ def read_line(line: bytes, mapping: Mapping[str, str]) -> TradeLine:
         names = ", ".join(_ENTRY_FIELDS + _OUTCOME_FIELDS)
         raise UnreadableError(f"it has none of {names}; map the bot's names with `fields`")
     if fields.get("id") not in (None, ""):
-        trade_id = str(fields["id"])
+        given = fields["id"]
+        trade_id = str(int(given) if isinstance(given, float) and given.is_integer() else given)
     elif outcome is None:
         trade_id = text_hash(json.dumps(row, sort_keys=True))[:16]
     else:

@@ -1,6 +1,7 @@
 """Read the whole lines that a log has gained since a cursor."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -40,11 +41,19 @@ def read_lines(path: Path, cursor: Cursor) -> Batch:
             data = ending = log.readline(MAX_LINE_BYTES)
             while len(ending) == MAX_LINE_BYTES and not ending.endswith(b"\n"):
                 ending = log.readline(MAX_LINE_BYTES)
-            if not ending.endswith(b"\n"):
+            if not ending.endswith(b"\n") and not (ending is data and _is_whole_object(data)):
                 break  # The bot is still writing this one.
             lines.append(Line(offset, data, oversized=ending is not data))
             offset = log.tell()
         return Batch(lines, Cursor(offset, _fingerprint(log, offset)))
+
+
+def _is_whole_object(data: bytes) -> bool:
+    """A bot may write each newline before its line, and then the last line never gets one."""
+    try:
+        return data.rstrip().endswith(b"}") and isinstance(json.loads(data), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _fingerprint(log: BinaryIO, offset: int) -> str:

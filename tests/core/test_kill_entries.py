@@ -43,7 +43,7 @@ def test_the_templates_example_is_no_entry():
 def test_a_free_form_list_is_understood():
     entries = kill_entries.parse(
         "# Dead ideas\n## Strategies\nOldest first.\n### 3. BTC anti-correlation: DEAD\n"
-        "It was noise.\n---\n#### Evidence\n400 trades.\n### Martingale works\n"
+        "It was noise.\n---\n#### Evidence\n400 trades.\n###\u00a0Martingale works\n"
         "* **Why:** it blew\n  up twice\n* **Cost**: $1,200 in fees\n- Status: dead\n"
         "## Small ones\n1. Grid bot — DEAD (fees)\n2. Still testing this\n"
         "<!--\n## Commented out\n-->\n"
