@@ -87,3 +87,13 @@ def test_lines_come_whole_and_once_however_the_writes_are_cut(tmp_path_factory, 
         lines, cursor = read_lines(path, cursor)
         seen += [line.data for line in lines]
     assert seen == [line + b"\n" for line in b"".join(pieces).split(b"\n")[:-1]]
+
+
+async def test_an_unreadable_outcome_and_a_reused_id_are_reported(do, log):
+    append(
+        log, {"n": 1, "ts": 1, "price": 0.5, "won": "pending"}, {"n": 2, "price": 0.5, "pnl": "?"}
+    )
+    assert list(await verdicts(do)) == ["2", "1"]
+    assert "cannot read pnl" in (await do("status"))["problems"][0]
+    append(log, {"n": 1, "ts": 99, "price": 0.9})
+    assert "the id 1 was used for an earlier trade" in (await do("sync"))["problems"][0]

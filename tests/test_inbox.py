@@ -177,6 +177,28 @@ async def test_captured_text_sets_no_frontmatter_and_runs_nothing(do, box):
     assert not any(active in text for active in ("<img", "![", "```dataviewjs"))
 
 
+async def test_a_page_cannot_smuggle_a_tag_past_a_fence(do, box):
+    tag = "&lt;img src=pic.png&gt;"
+    page = f"<html><title>- ~~~ {tag}</title><body><pre>{'a&#13;' * 6}</pre><p>{tag}</p></body>"
+    (box.inbox / "page.html").write_text(page)
+    await do("sync")
+    assert "<img" not in captured(box)[0].read_text()
+
+
+async def test_a_new_drop_does_not_wait_for_a_backlog(do, box):
+    for number in range(8):
+        (box.inbox / f"old{number}.txt").write_text(f"Old thought {number}")
+
+    def drop_one_more(stage, done, total):
+        if done == 1 and not dropped:
+            dropped.append((box.inbox / "new.txt").write_text("A new thought"))
+
+    dropped = []
+    await inbox.drain(await do.open(), drop_one_more)
+    events = (await do("query_events", type="capture.planned", order="asc"))["events"]
+    assert [event["payload"]["name"] for event in events].index("new.txt") < 8
+
+
 class Crash(BaseException):
     pass
 

@@ -168,3 +168,53 @@ async def test_an_edit_made_during_the_write_is_not_lost(do, listed, no_models, 
     await do.open()
     assert {kill["claim"] for kill in (await do("kills"))["kills"]} == {CROWD, "Grids always pay"}
     assert listed.read_text().count("## ") == 2
+
+
+async def test_calling_something_else_wrong_disowns_nothing(do):
+    beliefs = [CROWD, "The crowd is wrong on ETH hourly markets", "It is nonsense that fees matter"]
+    for belief in beliefs:
+        await do("kill", claim=belief, why="lost")
+        assert belief in await matched(do, belief)
+    assert CROWD in await matched(do, f"{CROWD} because the crowd is wrong")
+
+
+async def test_a_rewording_that_shares_no_word_is_found_in_a_long_text(do):
+    await do("kill", claim="Larger positions increase profits", why="lost")
+    assert await matched(do, f"{FILLER} Bigger bets raise earnings.")
+
+
+async def test_a_rule_that_vanishes_holds_until_the_owner_lifts_it(do, listed, no_models):
+    await do("kill", claim=CROWD, why="lost")
+    older_copy = listed.read_text()
+    await do("kill", claim=CROWD, why="lost", rule="price > 0.8")
+    listed.write_text(older_copy)
+    assert (await do("kills"))["kills"][0]["rule"] == "price > 0.8"
+    assert [item["kind"] for item in (await do("review"))["items"]] == ["rule_vanished"]
+    listed.write_text(f"{older_copy}- rule: none\n")
+    assert ((await do("kills"))["kills"][0]["rule"], (await do("review"))["items"]) == (None, [])
+
+
+async def test_an_open_fence_swallows_no_kill_and_a_second_entry_loses_no_rule(
+    do, listed, no_models
+):
+    listed.write_text("## Grids pay\n- rule: a > 1\n## Grids pay\n- rule: b > 1\n~~~~\ncode")
+    await do("kill", claim=CROWD, why="lost")
+    assert [kill["rule"] for kill in (await do("kills"))["kills"]] == ["(a > 1) or (b > 1)", None]
+    assert (await do("review"))["items"] == []
+
+
+async def test_a_warning_that_could_not_be_written_is_written_later(do, box, no_models):
+    path = (await do("capture", text=f"{CROWD}, I hear."))["path"]
+    await do("sync")
+    box.vault.rename(box.root / "away")
+    await do("kill", claim=CROWD, why="312 trades lost")
+    assert (await do("ask", query="crowd"))["hits"][0]["killed"]
+    (box.root / "away").rename(box.vault)
+    await do("sync")
+    assert "312 trades lost" in (box.vault / path).read_text()
+
+
+def test_status_shows_a_bad_rule_with_no_daemon(box, listed, no_models):
+    box.json("sync")
+    listed.write_text("## Grids pay\n- rule: price >\n")
+    assert "line 2, rule" in box.json("status", exit_code=1)["problems"][0]

@@ -113,6 +113,7 @@ async def test_a_vanished_vault_never_empties_the_index(do, box, no_models, leav
     for method in ("sync", "rebuild"):
         with pytest.raises(UnavailableError, match="index is kept"):
             await do(method)
+    assert "unavailable" in box.json("init")["notices"][-1]
     killed = await do("kill", claim="Luck always lasts", why="no")
     reply = await do("ask", query="edge")
     assert reply["hits"][0]["path"] == "fees.md"
@@ -192,3 +193,11 @@ async def test_with_no_ollama_the_hits_still_come_and_the_missing_answer_is_expl
     reply = await do("ask", query="fees", answer=True)
     assert (reply["answer"], len(reply["hits"])) == (None, 1)
     assert "Ollama is not reachable" in reply["notices"][-1]
+
+
+async def test_a_passage_that_the_embedder_refuses_holds_up_no_other(do, box, ollama, embedded):
+    ollama.refuses = "poison"
+    box.write("a.md", sections("apples", "poison", "cherries"))
+    standing = await do("sync")
+    assert standing["counts"]["embedded"] == standing["counts"]["chunks"] - 1
+    assert "answered 400" in standing["problems"][0]

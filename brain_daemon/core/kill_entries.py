@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import TypeVar
 
 from brain_daemon.core import expressions
@@ -14,7 +15,7 @@ from brain_daemon.core.words import claim_id, normalise_claim, one_line, words
 _T = TypeVar("_T")
 
 _BULLET = re.compile(
-    r"\s*(?:[-*+•]\s+)?[*_]{0,2}(?P<key>killed|why|cost|revive[ _-]if|rule|revived|was revived)"
+    r"\s*(?:[-*+•]\s+)?[*_]{0,2}(?P<key>killed|why|cost|revive[ _-]if|rules?|revived|was revived)"
     r"[*_]{0,2}\s*::?(?:[*_]{2}(?=\s))?\s*(?P<value>.*)",
     re.I,
 )
@@ -32,8 +33,13 @@ _VERBS = frozenset(
     work make pay win lose help predict cause fix lead improve reduce increase rise fall works
     pays wins helps fails matters scales lasts worked""".split()
 )
-_NOT_REVIVED = frozenset(["", "no", "false", "never", "not yet", "none", "n a", "null"])
-_LABELS = frozenset(["status", "state", "verdict", "result"])
+_REFUSALS = frozenset("no not never false none null n na nope tbd pending maybe if when".split())
+_NO_RULE = ("none", "no", "null", "-")
+# Words that label a part of an entry, and so are never the name of a dead idea.
+_LABELS = frozenset(
+    """status state verdict result results outcome conclusion decision evidence why notes reason
+    background data details cost lessons postmortem whathappened""".split()
+)
 _MAX_NAME_WORDS = 5
 
 
@@ -48,6 +54,7 @@ class Entry:
     cost: float | None = None
     revive_if: str | None = None
     rule: str | None = None
+    states_rule: bool = False  # It gives a rule, or says that there is none.
     revived: str | None = None
     problems: list[str] = field(default_factory=list)
 
@@ -66,13 +73,17 @@ def read_title(title: str) -> tuple[str, str]:
     return (claim if claim == title else read_title(claim)[0]), remark
 
 
+def read_rule(text: str) -> str | None:
+    return None if text.strip().lower() in _NO_RULE else one_line(text) or None
+
+
 def is_name(title: str) -> bool:
     """A name ("BTC anti-correlation") has no verb. A belief says something."""
     claim, _ = read_title(title)
     said = words(claim)
     if any(word in _VERBS or word.endswith("n't") for word in said[1:]):
         return False
-    if _STATUS.search(title.replace("**", "")):
+    if _has_status(title):
         return True
     maybe_verb = any(re.fullmatch(r"[a-z]{2,}[^su']s", word) for word in said[1:-1])
     return not maybe_verb and len(claim.split()) <= _MAX_NAME_WORDS
@@ -100,42 +111,77 @@ def _is_subsection(heading: Heading, headings: list[Heading], titles: dict[int, 
 
 def _entry_titles(shape: Outline, headings: list[Heading]) -> Iterator[tuple[int, str]]:
     """A heading is an entry, unless it only groups entries or is a part of one."""
-    ends = [heading.line for heading in headings[1:]] + [len(shape.lines)]
-    yield from _dead_items(shape, range(headings[0].line if headings else len(shape.lines)))
+    starts = [heading.line for heading in headings] + [len(shape.lines)]
+    yield from _dead_items(shape, range(starts[0]))
+    sections = [_Section.of(shape, heading, starts[at + 1]) for at, heading in enumerate(headings)]
     entry_level = None
-    for at, heading in enumerate(headings):
-        body = range(heading.line + 1, ends[at])
-        evident = bool(_STATUS.search(heading.text.replace("**", "")))
-        items = list(_dead_items(shape, body))
-        own = range(body.start, items[0][0]) if items else body
-        evident |= any(_BULLET.match(line) for _, line in _visible(shape, own))
-        if entry_level is not None and heading.level > entry_level and not evident:
-            continue
-        has_children = at + 1 < len(headings) and headings[at + 1].level > heading.level
-        has_prose = any(line.strip() for _, line in _visible(shape, body))
-        child_is_entry = has_children and _is_evident(shape, headings[at + 1], ends[at + 1])
-        is_page_title = heading.level == 1 and (at == 0 or has_children)
-        groups = is_page_title or items or child_is_entry or (has_children and not has_prose)
-        entry_level = heading.level if evident or not groups else None
-        if entry_level is not None:
+    for at, section in enumerate(sections):
+        heading = section.heading
+        if entry_level is not None and heading.level > entry_level:
+            is_entry = section.stands_alone
+        else:
+            below = takewhile(lambda s, h=heading: s.heading.level > h.level, sections[at + 1 :])  # type: ignore[misc]
+            is_entry = section.is_marked or not section.only_groups(list(below), is_first=at == 0)
+            entry_level = heading.level if is_entry else None
+        if is_entry:
             yield heading.line, heading.text
-        yield from items
+        yield from section.items
 
 
-def _is_evident(shape: Outline, heading: Heading, end: int) -> bool:
-    body = _visible(shape, range(heading.line + 1, end))
-    marked = _STATUS.search(heading.text.replace("**", "")) or _NUMBERING.match(heading.text)
-    return bool(marked) or any(_BULLET.match(line) for _, line in body)
+@dataclass(frozen=True)
+class _Section:
+    """A heading, and what lies between it and the next."""
+
+    heading: Heading
+    items: list[tuple[int, str]]
+    keys: set[str]
+    has_prose: bool
+
+    @classmethod
+    def of(cls, shape: Outline, heading: Heading, end: int) -> "_Section":
+        items = list(_dead_items(shape, range(heading.line + 1, end)))
+        own = [
+            line
+            for _, line in _visible(shape, range(heading.line + 1, items[0][0] if items else end))
+        ]
+        keys = {bullet["key"].lower() for line in own if (bullet := _BULLET.match(line))}
+        return cls(heading, items, keys, any(line.strip() for line in own))
+
+    @property
+    def is_marked(self) -> bool:
+        return _has_status(self.heading.text) or bool(self.keys)
+
+    @property
+    def stands_alone(self) -> bool:
+        """Is it an entry even when it is under another?"""
+        title = self.heading.text
+        is_belief = not is_name(title) and bool(self.keys or _NUMBERING.match(title))
+        return not _is_label(title) and (_has_status(title) or "killed" in self.keys or is_belief)
+
+    def only_groups(self, below: list["_Section"], *, is_first: bool) -> bool:
+        if self.heading.level == 1 and (is_first or below):
+            return True
+        members = [section for section in below if not _is_label(section.heading.text)]
+        if not self.has_prose:
+            return bool(self.items or members)
+        evident = any(s.is_marked or _NUMBERING.match(s.heading.text) for s in members)
+        return is_name(self.heading.text) and (bool(self.items) or evident)
+
+
+def _has_status(title: str) -> bool:
+    return bool(_STATUS.search(title.replace("**", "")))
+
+
+def _is_label(title: str) -> bool:
+    return "".join(words(read_title(title)[0])) in _LABELS
 
 
 def _dead_items(shape: Outline, lines: range) -> Iterator[tuple[int, str]]:
     """List items that pronounce something dead."""
     for number, line in _visible(shape, lines):
-        item = _LIST_ITEM.match(line)
-        if item and not _BULLET.match(line):
-            claim, _ = read_title(item["text"])
-            if _STATUS.search(item["text"].replace("**", "")) and claim.lower() not in _LABELS:
-                yield number, item["text"]
+        item = None if _BULLET.match(line) else _LIST_ITEM.match(line)
+        if item and _has_status(item["text"]) and not _is_label(item["text"]):
+            yield number, item["text"]
 
 
 def _visible(shape: Outline, lines: range) -> Iterator[tuple[int, str]]:
@@ -149,7 +195,7 @@ def _entry(shape: Outline, title: str, lines: range) -> Entry:
     prose, open_key = [remark], None
     for number, line in _visible(shape, lines[1:]):
         if bullet := _BULLET.match(line):
-            open_key = re.sub("[_-]", " ", bullet["key"].lower())
+            open_key = re.sub("[_-]", " ", bullet["key"].lower()).removesuffix("s")
             value = bullet["value"].strip()
             if open_key == "rule":
                 value = value.strip("`")
@@ -167,8 +213,12 @@ def _entry(shape: Outline, title: str, lines: range) -> Entry:
             prose.append("" if re.fullmatch(r"\s*[-*_=]{3,}\s*", line) else line.lstrip("#> "))
     entry.why = one_line(" ".join([values.get("why", ""), *prose]))
     entry.revive_if = one_line(values.get("revive if", "")) or None
-    entry.rule = one_line(values.get("rule", "")) or None
-    if normalise_claim(values.get("revived", "")) not in _NOT_REVIVED:
+    entry.states_rule = bool(values.get("rule"))
+    if "rule" in values and not entry.states_rule:
+        entry.problems.append(f"line {entry.bullets['rule'].start + 1}, rule: put it on this line")
+    values["rule"] = read_rule(values.get("rule", "")) or ""
+    entry.rule = values["rule"] or None
+    if (said := words(values.get("revived", ""))) and said[0] not in _REFUSALS:
         entry.revived = one_line(values["revived"])
 
     def read(key: str, reader: Callable[[str], _T]) -> _T | None:

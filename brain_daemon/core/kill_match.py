@@ -6,7 +6,7 @@ sentence ("BTC markets exist"), and "I was wrong that X" reads to it as X.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
@@ -30,12 +30,14 @@ _PROPOSAL = re.compile(
     r"(?: just| also)?(?: try(?: to)?| start)? (?P<action>.+)",
     re.I,
 )
+_FALSE = r"(?:wrong|false|untrue|mistaken|a myth|a mistake|nonsense)\b(?! to\b)"
+# It must be the speaker or the statement that is wrong: "the crowd is wrong" disowns nothing.
 _DISOWNED = re.compile(
-    r"\b(?:(?:was|were|is|proved|turned out(?: to be)?|that's|it's) "
-    r"(?:wrong|false|untrue|mistaken|a myth|a mistake|nonsense|disproved|disproven|debunked)"
-    r"|used to (?:think|believe)|no longer (?:think|believe)|(?:wrongly|mistakenly) \w+"
-    r"|(?:don't|do not) (?:think|believe)|no evidence|not true"
-    r"|(?:dis|un)proven|disproved|debunked)\b"
+    rf"\b(?:(?:i|we|that|this|it|which)(?:'s| was| were| is| proved) {_FALSE}"
+    rf"|(?:idea|belief|claim|theory|assumption) that .{{1,200}} (?:is|was|proved) {_FALSE}"
+    rf"|turned out (?:to be )?{_FALSE}"
+    r"|(?:i|we) (?:used to|no longer|don't|do not|wrongly|mistakenly) (?:think|thought|believe)"
+    r"|no evidence that|not true|disprove[dn]|debunked)"
 )
 _FLAT_DENIAL = re.compile(
     r"(?:but )?(?:it|that|this|they) (?:\w+n't|\w+ not|never \w+)(?: work)?\W*$"
@@ -68,14 +70,18 @@ class Assertion:
         return self.action or self.quote
 
 
-def assertions(text: str) -> list[Assertion]:
+def assertions(text: str, claims: Collection[str]) -> list[Assertion]:
     """What the text stands behind, in pieces that are short enough to judge."""
+
+    def disowns(sentence: str) -> bool:
+        """Words that are part of a killed claim are no retreat from it."""
+        phrase = _DISOWNED.search(fold(sentence))
+        return phrase is not None and not any(phrase.group() in fold(claim) for claim in claims)
+
     quotes: list[str] = []
     for sentence, following in pairwise([*sentences(text), ""]):
         remark = following if follows_up(following) else ""
-        if _DISOWNED.search(fold(remark)) or _FLAT_DENIAL.match(fold(remark)):
-            continue
-        if not _DISOWNED.search(fold(sentence)):
+        if not (disowns(sentence) or disowns(remark) or _FLAT_DENIAL.match(fold(remark))):
             quotes += stretches(sentence)
             if remark:
                 quotes.append(f"{stretches(sentence)[-1]} {remark}")

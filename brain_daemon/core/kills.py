@@ -1,6 +1,6 @@
 """The kill list's state: a fold over events, and the events that an edit of the file amounts to."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -66,7 +66,7 @@ class KillBook:
             self.all[kill_id] = replace(known, unwritten=False, vanished=vanished)
 
 
-def from_entry(entry: Entry, fallback_date: str) -> Kill:
+def from_entry(entry: Entry, fallback_date: str, fallback_rule: str | None = None) -> Kill:
     return Kill(
         id=entry.id,
         claim=entry.claim,
@@ -75,26 +75,35 @@ def from_entry(entry: Entry, fallback_date: str) -> Kill:
         date=entry.date or fallback_date,
         cost=entry.cost,
         revive_if=entry.revive_if,
-        rule=entry.rule,
+        rule=entry.rule if entry.states_rule else fallback_rule,
     )
 
 
-def edits_as_events(book: KillBook, entries: Iterable[Entry], today: str) -> Iterator[NewEvent]:
-    """What the owner did by hand. An entry that is merely gone stays killed."""
+def one_for_each_belief(entries: Iterable[Entry]) -> dict[str, Entry]:
+    """Of two entries for one belief, the first that keeps it dead counts, with both their rules."""
+    listed: dict[str, Entry] = {}
+    for entry in entries:
+        first = listed.get(entry.id)
+        if first is None or (first.revived and not entry.revived):
+            listed[entry.id] = entry
+        elif entry.rule and entry.rule != first.rule and not entry.revived:
+            rule = f"({first.rule}) or ({entry.rule})" if first.rule else entry.rule
+            listed[entry.id] = replace(first, rule=rule, states_rule=True)
+    return listed
+
+
+def edits_as_events(book: KillBook, listed: Mapping[str, Entry], today: str) -> Iterator[NewEvent]:
+    """What the owner did by hand. An entry or a rule that is merely gone stays in force."""
 
     def by_hand(kind: Kind, payload: dict[str, Any]) -> NewEvent:
         return NewEvent(kind, payload, Channel.VAULT)
 
-    listed: dict[str, Entry] = {}
-    for entry in entries:
-        # Of two entries for one belief, the first that keeps it dead counts.
-        if entry.id not in listed or (listed[entry.id].revived and not entry.revived):
-            listed[entry.id] = entry
     for entry in listed.values():
         known = book.all.get(entry.id)
         if known and (known.unwritten or (known.revived and entry.revived)):
             continue
-        written = from_entry(entry, known.date if known and not known.revived else today)
+        day = known.date if known and not known.revived else today
+        written = from_entry(entry, day, known.rule if known else None)
         if known is None or known.revived or written.terms != known.terms:
             yield by_hand(Kind.KILL_SET, written.terms)
         elif known.vanished:
@@ -114,5 +123,4 @@ def edits_as_events(book: KillBook, entries: Iterable[Entry], today: str) -> Ite
 def _was_being_typed(kill: Kill, title: str) -> bool:
     """An editor that saves as the owner types leaves half a title, with nothing under it yet."""
     bare = not (kill.why or kill.rule or kill.cost or kill.revive_if)
-    all_but_the_last_word = kill.claim.rpartition(" ")[0] or kill.claim[:2]
-    return bare and len(title) >= len(kill.claim) and title.startswith(all_but_the_last_word)
+    return bare and title.startswith(kill.claim)

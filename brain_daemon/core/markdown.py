@@ -83,13 +83,13 @@ def inert(text: str) -> str:
     """Make foreign text safe to show in a note: no HTML, embeds, plugin code or forged marks."""
     shape = outline(_PLUGIN_FENCE.sub(r"\1text ", text).replace("<!--", "&lt;!--"))
     lines = [
-        line if number in shape.literal_lines else _inert_line(line)
+        line if number in shape.literal_lines else inert_line(line)
         for number, line in enumerate(shape.lines)
     ]
     # Templater runs its tags even inside code.
     return "\n".join(lines).replace("<%", "&lt;%")
 
 
-def _inert_line(line: str) -> str:
+def inert_line(line: str) -> str:
     without_embeds = re.sub(r"!(?=\[)", "! ", _ACTIVE_MARKUP.sub("&lt;", line))
     return re.sub(r"`(?=\$?=)", "` ", without_embeds)

@@ -4,10 +4,12 @@ import re
 from typing import Any
 
 _LABEL = (
-    r"pass(?:word|wd|phrase)|pwd|secret(?:[ _-]?(?:access[ _-]?)?key)?|token"
+    r"pass(?:word|wd|phrase)|(?<=_)pass|pwd|secret(?:[ _-]?(?:access[ _-]?)?key)?|token"
     r"|(?:api|access|private|signing|encryption|wallet)[ _-]?key"
 )
 _SECRET_KEY_NAME = re.compile(rf"(?:{_LABEL}|mnemonic|seed[ _-]?phrase|authorization)$", re.I)
+# No seed list has these common words, and any twelve words of prose nearly always have one.
+_SEED_WORD = r"(?:\d{1,2}[.)] ?)?(?!(?:the|and|for|are|was|not|your|from)\b)[a-z]{3,8}\b"
 _SHAPES = {
     "private key": r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
     r"(?:(?s:.){0,8000}?-----END [A-Z ]*-----|(?:\s+[A-Za-z0-9+/=]{16,})*)",
@@ -24,18 +26,24 @@ _SHAPES = {
     "password": r"://[^\s/:@]{0,100}:(?P<value>[^\s/]{1,200})@",
     "token": r"(?i:\bbearer|\bauthorization: *basic) +(?P<value>(?=\S{0,60}[\d=])[\w.~+/=-]{16,})",
     "URL secret": r"[?&](?i:key|sig|signature|auth|x-amz-signature)=(?P<value>[\w%.~+/=-]{16,})",
-    "seed phrase": r"(?i:mnemonic|(?:seed|recovery)[ _-]?(?:phrase|words)|seed(?=[\"']?\s*[:=]))"
-    r"(?: is)?[\"'*:=\s]{1,8}(?P<value>[a-z]{3,8}(?:,?\s[a-z]{3,8}\b){11,23})",
+    "seed phrase": r"(?i:(?:mnemonic|(?:seed|recovery)[ _-]?(?:phrase|words)|seed(?=[\"']?\s*[:=]))"
+    rf"(?: is)?[\"'`*:=|\s]{{1,12}}(?P<value>{_SEED_WORD}(?:,?\s{{1,3}}{_SEED_WORD}){{11,23}}))",
     # 64 hex digits alone are as likely a market's id or a transaction's hash, so need a label.
-    "wallet key": r"(?i:priv(?:ate)?[ _-]?key|wallet[ _-]?key|\bpk\b|_pk\b)[^\n]{0,30}?"
+    "wallet key": r"(?i:priv(?:ate)?[ _-]?key|wallet[ _-]?key|\bpk\b|_pk\b)(?s:.){0,30}?"
     r"(?P<value>(?:0x)?[0-9a-fA-F]{64})\b",
 }
 _PATTERNS = [(kind, re.compile(pattern)) for kind, pattern in _SHAPES.items()]
 _LABELLED = re.compile(
-    rf"(?P<label>{_LABEL})[\"'*]{{0,2}}[ \t]{{0,8}}"
-    rf"(?P<joint>=>|:=|[:=]| is\b:?)\*{{0,2}}[ \t]{{0,8}}"
-    r"(?:(?P<quote>[\"'`])(?P<quoted>[^\"'`\n]{4,200})(?P=quote)|(?P<bare>[^\s\"'`]{4,}))",
+    rf"(?P<label>{_LABEL})[\"'*]{{0,2}}[ \t]{{0,30}}(?P<joint>=>|:=|[:=|]| is\b:?)\*{{0,2}}"
+    r"(?P<gap>[ \t]{0,30}\n{0,2}[ \t]{0,8})"
+    r"(?:(?P<quote>[\"'`])(?P<quoted>(?:(?!(?P=quote)).){4,200})(?P=quote)"
+    r"|(?P<bare>[^\s\"'`|]\S{3,}))",
     re.I,
+)
+# After a label that opens its line, the whole line is the password, spaces and all.
+_PASSWORD_LINE = re.compile(
+    r"(?im)^[-*> \t]{0,8}pass(?:word|phrase)\**[ \t]?[:=]\**[ \t]+"
+    r"(?![\[$\"'`])(?P<value>\S+ \S.{0,100})$"
 )
 _REDACTED = "[redacted"
 
@@ -46,6 +54,7 @@ def redact(text: str) -> tuple[str, int]:
     for kind, pattern in _PATTERNS:
         group = "value" if "value" in pattern.groupindex else 0
         text = pattern.sub(lambda found, k=kind, g=group: _blank(found, g, k), text)  # type: ignore[misc]
+    text = _PASSWORD_LINE.sub(lambda found: _blank(found, "value", "secret"), text)
     text = _LABELLED.sub(_blank_labelled, text)
     return text, max(0, text.count(_REDACTED) - before)
 
@@ -79,13 +88,15 @@ def _blank_labelled(found: re.Match[str]) -> str:
     group = "quoted" if found["quote"] else "bare"
     value = found[group]
     is_password = found["label"].lower().startswith("p") and "key" not in found["label"].lower()
+    is_adjacent = found["joint"] != "|" and "\n" not in found["gap"]
     if is_password:
         # "password: hunter" is one; "the password is stored in 1Password" is prose.
         rest_of_line = found.string[found.end() : found.end() + 2]
         stands_alone = "is" not in found["joint"] and not re.match(r" [a-z]", rest_of_line)
-        secret = stands_alone or bool(found["quote"]) or not value.rstrip(".,;").isalpha()
+        is_word = not found["quote"] and (value.rstrip(".,;:").isalpha() or set(value) <= set("-:"))
+        secret = (is_adjacent and stands_alone) or not is_word
     else:
-        secret = _looks_random(value) or (found["joint"] == "=" and len(value) >= 8)
+        secret = _looks_random(value) or (is_adjacent and found["joint"] == "=" and len(value) >= 8)
     is_placeholder = value.startswith((_REDACTED, "${", "{{", "os.environ", "process.env"))
     return _blank(found, group, "secret") if secret and not is_placeholder else found.group()
 

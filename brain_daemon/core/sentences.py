@@ -9,7 +9,7 @@ _LINE_MARKER = re.compile(r"\s*(?:>\s*)*(?:[-*+•]\s+(?:\[.\]\s+)?|\d+[.)]\s+|#
 _SENTENCE_END = re.compile(r"(?<=[.!?…])[\"'”’)\]*_]*\s+|(?<=[。！？])")
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|mr|mrs|dr|approx|fig|cf|et al|u\.s)\.$", re.I)
 _LINK = re.compile(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|!?\[([^\[\]]*)\]\([^()]*\)")
-_EMPHASIS = re.compile(r"\*+|`+|==(?=\S)|(?<=\S)==|(?<!\w)_+|_+(?!\w)")
+_EMPHASIS = re.compile(r"\*+|`+|==(?=\S)|(?<=\S)==|(?<!\w)_+|(?<!_)_++(?!\w)")
 _STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
 _CLAUSE_BREAK = re.compile(r"[;:]\s+|\s+[—–-]\s+|,\s+(?=(?:and|but|so|although|though|while)\b)")
 _REFERS_BACK = re.compile(r"(?:but |and )?(?:it|that|this|they|easy|should)\b", re.I)

@@ -15,6 +15,7 @@ from brain_daemon.core.words import text_hash
 _ENTRY_FIELDS = ("market", "side", "price", "stake")
 _OUTCOME_FIELDS = ("pnl", "won")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_UNSETTLED = ("none", "", "null", "pending", "open", "n/a", "-")
 _MAX_NESTING = 20
 
 
@@ -23,6 +24,7 @@ class TradeLine:
     trade_id: str
     entry: dict[str, Any] | None  # The mapped fields and the bot's own, without the outcome.
     outcome: dict[str, Any] | None
+    fault: str | None  # Why the outcome could not be read, when the entry could.
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,8 @@ class Ruling:
     undecided: dict[str, str]  # The claim of each rule that could not be applied, and why.
 
 
-def read_line(line: bytes, mapping: Mapping[str, str]) -> TradeLine:
+def read_line(text: str, mapping: Mapping[str, str]) -> TradeLine:
     """Raises UnreadableError for a line that is neither an entry nor an outcome."""
-    text = line.decode("utf-8-sig", "replace")
     try:
         row = json.loads(text, parse_constant=lambda _: None)
     except (ValueError, RecursionError) as error:
@@ -44,10 +45,12 @@ def read_line(line: bytes, mapping: Mapping[str, str]) -> TradeLine:
     if not isinstance(row, dict):
         raise UnreadableError("not a JSON object")
     fields = _mapped(_storable(row, _MAX_NESTING), mapping)
-    outcome = _outcome(fields)
+    outcome, fault = _outcome(fields)
     hidden = {*_OUTCOME_FIELDS, *(mapping.get(name) for name in _OUTCOME_FIELDS)}
     entry = {name: value for name, value in fields.items() if name not in hidden}
     is_entry = any(fields.get(name) is not None for name in _ENTRY_FIELDS)
+    if not is_entry and fault:
+        raise UnreadableError(fault)
     if not is_entry and outcome is None:
         names = ", ".join(_ENTRY_FIELDS + _OUTCOME_FIELDS)
         raise UnreadableError(f"it has none of {names}; map the bot's names with `fields`")
@@ -58,7 +61,7 @@ def read_line(line: bytes, mapping: Mapping[str, str]) -> TradeLine:
         trade_id = text_hash(json.dumps(row, sort_keys=True))[:16]
     else:
         raise UnreadableError("an outcome with no id; map the bot's name for it with `fields`")
-    return TradeLine(trade_id, entry if is_entry else None, outcome)
+    return TradeLine(trade_id, entry if is_entry else None, outcome, fault)
 
 
 def apply_rules(kills: Iterable[Kill], entry: Mapping[str, Any]) -> Ruling:
@@ -79,22 +82,24 @@ def _mapped(row: dict[str, Any], mapping: Mapping[str, str]) -> dict[str, Any]:
         if theirs in row:
             fields[ours] = row[theirs]
             continue
-        # An outcome line lacks the entry's fields, and the other way round.
+        # An outcome line lacks the entry's fields, and the other way round. A field of our name
+        # means something else to this bot, so it must not stand in.
+        fields.pop(ours, None)
         with suppress(BrainError):
             value = expressions.evaluate(expressions.parse(theirs), row)
             fields[ours] = _storable(value, _MAX_NESTING)
     return fields
 
 
-def _outcome(fields: Mapping[str, Any]) -> dict[str, Any] | None:
+def _outcome(fields: Mapping[str, Any]) -> tuple[dict[str, Any] | None, str | None]:
     pnl = expressions.number(fields.get("pnl"))
-    won = _TRUTH.get(str(fields.get("won")).lower())
+    won = _TRUTH.get(str(fields.get("won")).lower().removesuffix(".0"))
     for name, value in (("pnl", pnl), ("won", won)):
-        if value is None and fields.get(name) not in (None, ""):
-            raise UnreadableError(f"cannot read {name} = {fields[name]!r:.40}")
+        if value is None and str(fields.get(name)).lower() not in _UNSETTLED:
+            return None, f"cannot read {name} = {fields[name]!r:.40}"
     if pnl is None and won is None:
-        return None
-    return {"pnl": pnl, "won": pnl > 0 if won is None and pnl else won}
+        return None, None
+    return {"pnl": pnl, "won": pnl > 0 if won is None and pnl else won}, None
 
 
 def _storable(value: Any, depth: int) -> Any:

@@ -3,28 +3,15 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import structlog
-
 from brain_daemon import files
 from brain_daemon.core.encoding import decode
-from brain_daemon.core.errors import BrainError
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.store.notes import StoredNote
-
-log = structlog.get_logger()
 
 
 async def edit(brain: Brain, note: StoredNote, change: Callable[[str], str]) -> None:
     async with brain.locks["capture edits"]:
         await off_loop(_rewrite, brain.vault.root / note.path, change)
-
-
-async def edit_if_possible(brain: Brain, note: StoredNote, change: Callable[[str], str]) -> None:
-    """A note that is being edited or moved is screened again anyway, and is written to then."""
-    try:
-        await edit(brain, note, change)
-    except (BrainError, OSError) as error:
-        log.warning("capture.not_edited", path=note.path, reason=str(error))
 
 
 def _rewrite(path: Path, change: Callable[[str], str]) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
+import anyio
 from pydantic import BaseModel, model_validator
 
 from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError
@@ -17,6 +18,8 @@ from brain_daemon.sources.document import Origin
 from brain_daemon.sources.drops import Drop
 from brain_daemon.store import notes
 from brain_daemon.store.index import IndexResetError
+
+_SCREEN_SECONDS = 30
 
 
 class CaptureRequest(Request):
@@ -93,11 +96,13 @@ async def _kill_marks(brain: Brain, path: str) -> tuple[list[Match], list[str]]:
     if note is None or not screen.kills:
         return [], []
     try:
-        return await screen.note(note), [wording_notice(screen.no_judge)] if screen.no_judge else []
+        with anyio.fail_after(_SCREEN_SECONDS):
+            killed = await screen.note(note)
     except IndexResetError:
         raise
-    except UnavailableError as error:
-        return [], [f"Not yet checked for killed beliefs: {error}."]
+    except (UnavailableError, TimeoutError) as error:
+        return [], [f"Not yet checked for killed beliefs: {str(error) or 'it is long'}."]
+    return killed, [wording_notice(screen.no_judge)] if screen.no_judge else []
 
 
 CAPTURE = Operation("capture", CaptureRequest, CaptureReply, OWNER_ONLY, _capture)

@@ -5,6 +5,7 @@ wait as `.url` files in the home, where a secret in one stays out of the event l
 """
 
 import importlib
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ from brain_daemon.store.index import IndexResetError
 
 log = structlog.get_logger()
 MAX_ATTEMPTS = 3
+_DRAIN_ROUNDS = 30  # A file that never stops changing must not hold `sync` for ever.
 _RETRY_SECONDS = 1.0
 _OUTAGE_RETRY_SECONDS = 15.0
 # A dead host and no network look the same, so a link cannot wait for ever.
@@ -88,18 +90,27 @@ async def waiting_in(brain: Brain, lane: Lane) -> list[Drop]:
 async def step(brain: Brain, lane: Lane, progress: Progress) -> list[Hold]:
     """Take each file that is ready. Returns what holds the others back."""
     holds = brain.state(Holds).by_lane[lane]
+    done = 0
     async with brain.locks[f"inbox {lane.value}"]:
         drops = await waiting_in(brain, lane)
+        not_before = {drop.name: holds[drop.key].until for drop in drops if drop.key in holds}
+        while drop := next(
+            (d for d in drops if not_before.get(d.name, 0) <= anyio.current_time()), None
+        ):
+            progress(f"Capturing {lane.value}", done, done + len(drops))
+            if hold := await _settling(brain, lane, drop):
+                holds[drop.key], not_before[drop.name] = hold, hold.until
+                continue
+            not_before[drop.name] = math.inf
+            if hold := await _attempt(brain, lane, drop):
+                holds[drop.key] = hold
+            else:
+                # Listed again, so that what was dropped just now does not wait for a whole folder.
+                done, drops = done + 1, await waiting_in(brain, lane)
         for key in holds.keys() - {drop.key for drop in drops}:
             del holds[key]
-        for done, drop in enumerate(drops):
-            if drop.key in holds and holds[drop.key].until > anyio.current_time():
-                continue
-            progress(f"Capturing {lane.value}", done, len(drops))
-            holds.pop(drop.key, None)
-            if hold := await _settling(brain, lane, drop) or await _attempt(brain, lane, drop):
-                holds[drop.key] = hold
-            progress(f"Capturing {lane.value}", done + 1, len(drops))
+        if done:
+            progress(f"Capturing {lane.value}", done, done)
     return list(holds.values())
 
 
@@ -107,11 +118,11 @@ async def drain(brain: Brain, progress: Progress) -> None:
     """Until every file is captured, set aside, or held by something that may last."""
     for lane in Lane:
         brain.state(Holds).by_lane[lane].clear()
-        while True:
+        for _ in range(_DRAIN_ROUNDS):
             ends = [hold.until for hold in await step(brain, lane, progress) if not hold.is_outage]
             if not ends:
                 break
-            await anyio.sleep_until(min(ends))
+            await anyio.sleep_until(max(ends))
 
 
 def _hold(name: str, reason: str, seconds: float, *, is_outage: bool = False) -> Hold:

@@ -26,7 +26,7 @@ class Journal:
         self.kills = KillBook()
         self._index = index
         self._clock = clock
-        self._read_only = read_only
+        self.read_only = read_only
         self._committing = anyio.Lock()
         self._projecting = anyio.Lock()
         self._last_event = 0
@@ -38,7 +38,7 @@ class Journal:
         self._last_event = await self.log.read(event_log.count)
         applied, source = await self._index.read(projection.position)
         ours = await self.log.read(event_log.fingerprint, applied)
-        if source not in (None, ours) and not self._read_only:
+        if source not in (None, ours) and not self.read_only:
             await self._index.reset("it was made from another event log")
 
     async def commit(self, *events: NewEvent) -> list[Appended]:
@@ -64,7 +64,7 @@ class Journal:
     async def catch_up(self) -> None:
         wanted = self._last_event
         async with self._projecting:
-            while not self._read_only and self._projected < (self._index.generation, wanted):
+            while not self.read_only and self._projected < (self._index.generation, wanted):
                 generation = self._index.generation
                 applied, _ = await self._index.read(projection.position)
                 events, up_to, source = await self.log.read(_next_batch, applied)

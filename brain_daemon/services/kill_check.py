@@ -47,7 +47,11 @@ async def _check(call: Call, request: CheckRequest) -> CheckReply:
     try:
         if no_judge is None:
             findings = await matching.by_judge(
-                request.text, listed, models.built_in, models.judge.read
+                request.text,
+                listed,
+                models.built_in,
+                models.judge.read,
+                matching.WHILE_SOMEONE_WAITS,
             )
     except UnavailableError as error:
         no_judge = str(error)

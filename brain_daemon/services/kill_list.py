@@ -12,7 +12,7 @@ from brain_daemon.core.encoding import decode
 from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError, UsageError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.kill_writing import with_kill
-from brain_daemon.core.kills import Kill, edits_as_events
+from brain_daemon.core.kills import Kill, edits_as_events, one_for_each_belief
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.words import claim_id, normalise_claim, one_line
 from brain_daemon.services.brain import Brain, off_loop
@@ -29,6 +29,7 @@ _MIN_ID_PREFIX = 6
 class KillFile:
     signature: tuple[int, ...] | None = None  # Of the version that was last taken in.
     faults: list[str] = field(default_factory=list)
+    silent_on_rule: set[str] = field(default_factory=set)  # The ids of such entries.
 
 
 class Disproof(BaseModel):
@@ -52,19 +53,26 @@ async def in_force(brain: Brain) -> list[Kill]:
     return brain.journal.kills.in_force
 
 
+def is_gone_from_file(brain: Brain, kill: Kill) -> bool:
+    """Its entry, or only its rule."""
+    return kill.vanished or (bool(kill.rule) and kill.id in brain.state(KillFile).silent_on_rule)
+
+
 async def _reconcile(brain: Brain) -> None:
     book, seen = brain.journal.kills, brain.state(KillFile)
-    path = brain.vault.root / KILL_LIST
+    path, may_write = brain.vault.root / KILL_LIST, not brain.journal.read_only
     with brain.reporting(SUBJECT):
-        for kill in [kill for kill in book.all.values() if kill.unwritten]:
+        for kill in [kill for kill in book.all.values() if kill.unwritten and may_write]:
             await _write(brain, path, kill)
         signature = await off_loop(_signature, path)
         if signature == seen.signature:
             return
         data = await off_loop(_read, brain, path)
         entries = await off_loop(_entries, data or b"")
-        if await brain.journal.commit(*edits_as_events(book, entries, brain.today())):
+        listed = one_for_each_belief(entries)
+        if may_write and await brain.journal.commit(*edits_as_events(book, listed, brain.today())):
             brain.signals.announce(Topic.KILLS)
+        seen.silent_on_rule = {entry.id for entry in listed.values() if not entry.states_rule}
         seen.signature = signature
         seen.faults = [f"{KILL_LIST}, {fault}" for entry in entries for fault in entry.problems]
 
@@ -131,7 +139,7 @@ async def _kill(call: Call, request: KillRequest) -> KillReply:
     claim, _ = kill_entries.read_title(redacted(request.claim))
     if not normalise_claim(claim):
         raise UsageError("claim: it has no words")
-    rule = request.rule and one_line(request.rule)
+    rule = kill_entries.read_rule(request.rule or "")
     try:
         if rule:
             expressions.parse_rule(rule)
@@ -141,7 +149,6 @@ async def _kill(call: Call, request: KillRequest) -> KillReply:
         "why": one_line(redacted(request.why)),
         "cost": None if request.cost is None else round(request.cost, 2),
         "revive_if": request.revive_if and one_line(redacted(request.revive_if)),
-        "rule": rule,
     }
     async with brain.locks[SUBJECT]:
         await _reconcile(brain)
@@ -151,9 +158,10 @@ async def _kill(call: Call, request: KillRequest) -> KillReply:
         kill = replace(
             base,
             date=brain.today() if base.revived else base.date,
+            rule=rule if request.rule else base.rule,
             **{name: value for name, value in given.items() if value is not None},  # type: ignore[arg-type]
         )
-        changed = kill != known or kill.revived is not None or kill.vanished
+        changed = kill != known or kill.revived is not None or is_gone_from_file(brain, kill)
         if changed:
             await _command(brain, Kind.KILL_SET, kill.terms)
     return _reply(brain, kill, changed=changed)

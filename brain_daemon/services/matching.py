@@ -1,7 +1,9 @@
 """Find the killed beliefs that a text brings back: vectors nominate, and the judge decides."""
 
+import sys
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from brain_daemon.core import kill_match
 from brain_daemon.core.kill_match import Assertion, Overlap, Reading
@@ -14,21 +16,25 @@ from brain_daemon.store.marks import Mark
 
 Reader = Callable[[Sequence[tuple[str, str]]], Awaitable[list[Reading]]]
 
-# Past this many sentences, only those that share a word with some claim are embedded.
-_EMBED_ALL_UP_TO = 150
-MAX_EMBEDDED = 2000
-MAX_JUDGED = 200
+
+class Budget(NamedTuple):
+    embedded: int
+    judged: int
+
+
+WHILE_SOMEONE_WAITS = Budget(embedded=2000, judged=200)
+UNLIMITED = Budget(sys.maxsize, sys.maxsize)
 
 
 @dataclass
 class Findings:
     marks: dict[str, Mark] = field(default_factory=dict)  # By kill.
-    complete: bool = True  # False when there was more to look at than the limits above allow.
+    complete: bool = True  # False when there was more to look at than the budget allowed.
 
 
 def by_wording(text: str, kills: Sequence[Kill], *, exact_only: bool = False) -> Findings:
     """Needs no model. A name is always matched this way."""
-    said = {a.quote: normalise_claim(a.substance) for a in kill_match.assertions(text)}
+    said = {a.quote: normalise_claim(a.substance) for a in _assertions(text, kills)}
     said_stems = {quote: set(stems(quote)) for quote in ([] if exact_only else said)}
     every_sentence = sentences(text) if any(kill.is_name for kill in kills) else []
     findings = Findings()
@@ -50,36 +56,37 @@ def by_wording(text: str, kills: Sequence[Kill], *, exact_only: bool = False) ->
 
 
 async def by_judge(
-    text: str, kills: Sequence[Kill], embedder: BuiltInEmbedder, read: Reader
+    text: str, kills: Sequence[Kill], embedder: BuiltInEmbedder, read: Reader, budget: Budget
 ) -> Findings:
     findings = await off_loop(lambda: by_wording(text, kills, exact_only=True))
     open_kills = [kill for kill in kills if kill.id not in findings.marks]
-    said = await off_loop(_worth_embedding, text, open_kills) if open_kills else []
+    said = await off_loop(_likeliest_first, text, open_kills) if open_kills else []
     if not said:
         return findings
     claims = await embedder.sentences([kill.claim for kill in open_kills])
-    cosines = claims @ (await embedder.sentences([a.substance for a in said[:MAX_EMBEDDED]])).T
+    cosines = claims @ (await embedder.sentences([a.substance for a in said[: budget.embedded]])).T
     rows, columns = (cosines >= kill_match.NOMINATING_SIMILARITY).nonzero()
     judged = 0
     for row, column in sorted(zip(rows, columns, strict=True), key=lambda at: -cosines[at]):
         kill, assertion = open_kills[row], said[column]
         if kill.id in findings.marks:
             continue
-        if (judged := judged + 1) > MAX_JUDGED:
+        if (judged := judged + 1) > budget.judged:
             break
         if score := await _score(kill, assertion, embedder, read):
             findings.marks[kill.id] = Mark(kill.id, assertion.quote, round(score, 3))
-    findings.complete = judged <= MAX_JUDGED and len(said) <= MAX_EMBEDDED
+    findings.complete = judged <= budget.judged and len(said) <= budget.embedded
     return findings
 
 
-def _worth_embedding(text: str, kills: Sequence[Kill]) -> list[Assertion]:
-    said = [a for a in kill_match.assertions(text) if kill_match.key_words(a.substance)]
-    if len(said) <= _EMBED_ALL_UP_TO:
-        return said
+def _assertions(text: str, kills: Sequence[Kill]) -> list[Assertion]:
+    return kill_match.assertions(text, [kill.claim for kill in kills])
+
+
+def _likeliest_first(text: str, kills: Sequence[Kill]) -> list[Assertion]:
     claims = [set(stems(kill.claim)) for kill in kills]
-    shared = {a: max(map(len, map(set(stems(a.quote)).intersection, claims))) for a in said}
-    return sorted((a for a in said if shared[a]), key=lambda a: -shared[a])
+    said = [a for a in _assertions(text, kills) if kill_match.key_words(a.substance)]
+    return sorted(said, key=lambda a: -max(map(len, map(set(stems(a.quote)).intersection, claims))))
 
 
 async def _score(

@@ -1,5 +1,6 @@
 """Follow the bots' logs, and give each trade one paper verdict by the kill rules."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -21,6 +22,7 @@ from brain_daemon.settings.schema import BotSettings, is_remote
 from brain_daemon.sources import log_tail
 from brain_daemon.sources.log_tail import Cursor
 from brain_daemon.store import event_log, verdicts
+from brain_daemon.store.database import Connection
 from brain_daemon.vault.folder import KILL_LIST
 
 _EXCERPT_CHARS = 500
@@ -61,6 +63,7 @@ async def _follow(brain: Brain, name: str, bot: BotSettings, progress: Progress)
             return
         kills = await kill_list.in_force(brain)
         events: list[NewEvent] = await off_loop(list, _judged(name, bot.fields, batch.lines, kills))
+        events += await brain.journal.log.read(_reused_ids, name, events)
         position = {"settings": bot.model_dump(), "cursor": asdict(batch.cursor)}
         # The verdicts and the cursor commit together, so no trade is skipped or judged twice.
         await brain.journal.commit(*events, NewEvent(Kind.LOG_READ, position, actor=name))
@@ -81,34 +84,54 @@ async def _cursor(brain: Brain, name: str, bot: BotSettings) -> Cursor:
     return cursor if settings == bot.model_dump() else Cursor()
 
 
+def _event(kind: Kind, bot: str, key: str, payload: dict[str, Any]) -> NewEvent:
+    return NewEvent(kind, payload, actor=bot, dedupe_key=f"{kind}:{bot}:{key}")
+
+
+def _set_aside(bot: str, text: str, reason: str) -> NewEvent:
+    excerpt = redacted(text[: 4 * _EXCERPT_CHARS])[:_EXCERPT_CHARS]
+    record = {"reason": redacted(reason), "line": excerpt}
+    return _event(Kind.LINE_SET_ASIDE, bot, text_hash(text)[:24], record)
+
+
 def _judged(
     bot: str, mapping: Mapping[str, str], lines: Sequence[log_tail.Line], kills: Sequence[Kill]
 ) -> Iterator[NewEvent]:
-    def event(kind: Kind, key: str, payload: dict[str, Any]) -> NewEvent:
-        return NewEvent(kind, payload, actor=bot, dedupe_key=f"{kind}:{bot}:{key}")
-
     for line in lines:
-        if not line.data.strip(b"\xef\xbb\xbf \t\r\n"):
+        text = line.data.decode("utf-8-sig", "replace").strip()
+        if not text:
             continue
         try:
             if line.oversized:
                 raise UnreadableError(f"longer than {log_tail.MAX_LINE_BYTES} bytes")
-            trade = trades.read_line(line.data, mapping)
+            trade = trades.read_line(text, mapping)
         except UnreadableError as error:
-            text = line.data.decode(errors="replace").strip()
-            excerpt = redacted(text[: 4 * _EXCERPT_CHARS])[:_EXCERPT_CHARS]
-            record = {"offset": line.offset, "reason": redacted(str(error)), "line": excerpt}
-            yield event(Kind.LINE_SET_ASIDE, text_hash(text)[:24], record)
+            yield _set_aside(bot, text, str(error))
             continue
+        if trade.fault:
+            yield _set_aside(bot, text, trade.fault)
         if trade.entry is not None:
-            yield event(Kind.VERDICT, trade.trade_id, _verdict(trade.trade_id, trade.entry, kills))
-        if trade.outcome is not None:
-            result = {"trade_id": trade.trade_id, "outcome": trade.outcome}
-            yield event(
-                Kind.OUTCOME,
-                f"{trade.trade_id}:{trade.outcome['pnl']}:{trade.outcome['won']}",
-                result,
+            yield _event(
+                Kind.VERDICT, bot, trade.trade_id, _verdict(trade.trade_id, trade.entry, kills)
             )
+        if trade.outcome is not None:
+            key = f"{trade.trade_id}:{trade.outcome['pnl']}:{trade.outcome['won']}"
+            yield _event(
+                Kind.OUTCOME, bot, key, {"trade_id": trade.trade_id, "outcome": trade.outcome}
+            )
+
+
+def _reused_ids(db: Connection, bot: str, events: Sequence[NewEvent]) -> list[NewEvent]:
+    """An open entry at another time, under an id that has its verdict, would get none unseen."""
+    settled = {event.payload["trade_id"] for event in events if event.type == Kind.OUTCOME}
+    reports = []
+    for new in events:
+        if new.type == Kind.VERDICT and new.payload["trade_id"] not in settled:
+            old, entry = event_log.by_key(db, new.dedupe_key or ""), new.payload["trade"]
+            if old and old.payload["trade"].get("ts") != entry.get("ts"):
+                reason = f"the id {new.payload['trade_id']} was used for an earlier trade"
+                reports.append(_set_aside(bot, json.dumps(entry), reason))
+    return reports
 
 
 def _verdict(trade_id: str, entry: dict[str, Any], kills: Sequence[Kill]) -> dict[str, Any]:

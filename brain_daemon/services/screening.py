@@ -3,12 +3,14 @@
 The judge's readings are logged, so screening again after a rebuild needs only the embedder.
 """
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from brain_daemon.core.chunking import Chunk
+from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.kill_match import Reading, mentions
 from brain_daemon.core.kills import Kill
@@ -69,13 +71,19 @@ class Screen:
         unseen = [kill for kill in self.kills.values() if kill.sequence > note.screened]
         if unseen and note.path != KILL_LIST:
             found |= await self._find(note, unseen)
-        if note.capture_id:
-            shown = [kill for kill in self.kills.values() if kill.id in found]
-            await capture_edits.edit_if_possible(
-                self.brain, note, lambda text: with_disproofs(text, shown)
-            )
-        await index.write(marks.record, note, list(found.values()), self.up_to)
+        is_done = not note.capture_id or await self._warn_in(note, found)
+        screened = self.up_to if is_done else note.screened
+        await index.write(marks.record, note, list(found.values()), screened)
         return self.matches(found.values())
+
+    async def _warn_in(self, note: StoredNote, found: Mapping[str, Mark]) -> bool:
+        """Returns whether the capture now shows just these kills. If not, it stays due."""
+        shown = [kill for kill in self.kills.values() if kill.id in found]
+        try:
+            await capture_edits.edit(self.brain, note, lambda text: with_disproofs(text, shown))
+        except (BrainError, OSError):
+            return False
+        return True
 
     async def _find(self, note: StoredNote, kills: list[Kill]) -> dict[str, Mark]:
         models = self.brain.models
@@ -97,7 +105,9 @@ class Screen:
         ):
             return {}
         return (
-            await matching.by_judge(_text(note, near), kills, models.built_in, self._read)
+            await matching.by_judge(
+                _text(note, near), kills, models.built_in, self._read, matching.UNLIMITED
+            )
         ).marks
 
     async def _read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
@@ -151,16 +161,17 @@ async def backlog(brain: Brain) -> int:
 
 
 async def catch_up(brain: Brain, progress: Progress) -> None:
+    """One pass, newest note first. A note that stays due is left for the next pass."""
     with brain.reporting("screening"):
-        done = 0
+        done, below = 0, sys.maxsize
         while True:
             async with brain.locks["screening"]:
                 screen = await Screen.current(brain)
-                batch = await brain.index.read(notes.unscreened, screen.up_to, _BATCH_NOTES)
+                batch = await brain.index.read(notes.unscreened, screen.up_to, below, _BATCH_NOTES)
                 total = done + await backlog(brain)
                 for note in batch:
                     await screen.note(note)
-                    done += 1
+                    done, below = done + 1, note.id
                     progress("Looking for killed beliefs", done, total)
             if not batch:
                 return

@@ -17,7 +17,7 @@ from brain_daemon.services.brain import off_loop
 from brain_daemon.services.signals import Progress
 from brain_daemon.settings import loading
 from brain_daemon.settings.schema import BUILT_IN_EMBEDDER, Settings
-from brain_daemon.vault import template
+from brain_daemon.vault import folder, template
 
 PREFERRED_EMBEDDER = "nomic-embed-text"
 
@@ -74,8 +74,15 @@ async def initialise(home: Home, choices: Choices, choose: Chooser, progress: Pr
     settings = settings_now()
 
     home.create()
-    added = await off_loop(template.add_missing, settings.vault.path)
-    settings.inbox.path.mkdir(parents=True, exist_ok=True)
+    added: list[str] = []
+    try:
+        if not is_first and choices.vault is None:
+            # A new vault in the place of one that is merely away would empty the index.
+            await off_loop(folder.require, settings.vault.path)
+        added = await off_loop(template.add_missing, settings.vault.path)
+        settings.inbox.path.mkdir(parents=True, exist_ok=True)
+    except UnavailableError as error:
+        notices.append(str(error))
     changed = is_first or settings != loading.load(home.config)
     if changed:
         files.replace(home.config, loading.with_changes(home.config, changes).encode())

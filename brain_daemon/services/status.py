@@ -9,7 +9,7 @@ from brain_daemon.core.errors import BrainError
 from brain_daemon.core.secrets import redacted
 from brain_daemon.models.catalog import JUDGE
 from brain_daemon.models.suite import KEYWORD_MODE
-from brain_daemon.services import inbox, jobs, review, screening, summarising
+from brain_daemon.services import inbox, jobs, kill_list, review, screening, summarising
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.indexing import Scans
 from brain_daemon.services.jobs import JobState
@@ -94,11 +94,12 @@ class Status(Standing):
 
 
 async def standing(brain: Brain) -> Standing:
+    kills = await kill_list.in_force(brain)
     indexed = await brain.index.read(notes.counts)
     counts = Counts(
         **indexed._asdict(),
         events=await brain.journal.log.read(event_log.count),
-        kills=len(brain.journal.kills.in_force),
+        kills=len(kills),
         captures=await brain.journal.read(captures.count),
         verdicts=await brain.journal.read(verdicts.count),
         review=len(review.items(brain)),

@@ -66,7 +66,7 @@ class Drop:
 
 
 def list_drops(folder: Path, keep: Collection[str] = ()) -> list[Drop]:
-    """Smallest first. Clears away subfolders that have stood empty, but for those in `keep`."""
+    """Newest first. Clears away subfolders that have stood empty, but for those in `keep`."""
     try:
         drops = list(_walk(folder, folder, keep))
     except OSError as error:
@@ -74,7 +74,7 @@ def list_drops(folder: Path, keep: Collection[str] = ()) -> list[Drop]:
             f"The inbox at {error.filename} cannot be read ({error.strerror}). "
             "`brainctl init` makes it again if it is gone."
         ) from error
-    return sorted(drops, key=lambda drop: (drop.found.st_size, drop.name))
+    return sorted(drops, key=lambda drop: (-drop.found.st_ctime_ns, drop.name))
 
 
 def _walk(root: Path, folder: Path, keep: Collection[str]) -> Iterator[Drop]:

@@ -21,7 +21,6 @@ class Cursor:
 
 
 class Line(NamedTuple):
-    offset: int
     data: bytes
     oversized: bool
 
@@ -43,7 +42,7 @@ def read_lines(path: Path, cursor: Cursor) -> Batch:
                 ending = log.readline(MAX_LINE_BYTES)
             if not ending.endswith(b"\n") and not (ending is data and _is_whole_object(data)):
                 break  # The bot is still writing this one.
-            lines.append(Line(offset, data, oversized=ending is not data))
+            lines.append(Line(data, oversized=ending is not data))
             offset = log.tell()
         return Batch(lines, Cursor(offset, _fingerprint(log, offset)))
 

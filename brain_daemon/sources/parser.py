@@ -14,7 +14,7 @@ from dataclasses import asdict
 from typing import Any
 
 from brain_daemon.core import distilling
-from brain_daemon.core.encoding import valid_unicode
+from brain_daemon.core.encoding import unix_lines, valid_unicode
 from brain_daemon.core.errors import UnreadableError
 from brain_daemon.core.markdown import inert
 from brain_daemon.core.secrets import redact, redacted
@@ -61,7 +61,9 @@ def distil(document: Document, origin: Origin, keywords: Mapping[str, Sequence[s
 
 
 def _cleaned(text: str) -> str:
-    visible = _INVISIBLE.sub("", valid_unicode(text)).replace("\f", "\n").replace("\v", "\n")
+    visible = (
+        _INVISIBLE.sub("", unix_lines(valid_unicode(text))).replace("\f", "\n").replace("\v", "\n")
+    )
     return unicodedata.normalize("NFC", visible)
 
 

@@ -141,9 +141,8 @@ def by_capture(db: Connection, capture_id: str) -> list[StoredNote]:
     return _select(db, "capture_id = ?", capture_id)
 
 
-def unscreened(db: Connection, up_to: int, limit: int) -> list[StoredNote]:
-    """The newest first: those are the ones that the owner is about to look at."""
-    return _select(db, "screened < ? ORDER BY screened, id DESC LIMIT ?", up_to, limit)
+def unscreened(db: Connection, up_to: int, below_id: int, limit: int) -> list[StoredNote]:
+    return _select(db, "screened < ? AND id < ? ORDER BY id DESC LIMIT ?", up_to, below_id, limit)
 
 
 def _select(db: Connection, where: str, *values: str | int) -> list[StoredNote]:

@@ -1,6 +1,7 @@
 """The chunks' vectors, in sqlite-vec. All of them come from one embedder."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 
 from brain_daemon.core.chunking import Chunk
 from brain_daemon.core.ranking import ChunkScore
@@ -32,11 +33,15 @@ def backlog(db: Connection) -> int:
     return int(db.execute("SELECT count(*) FROM chunks WHERE NOT embedded").fetchone()[0])
 
 
-def pending(db: Connection, limit: int) -> dict[str, str]:
+def pending(db: Connection, but_for: Sequence[str], limit: int) -> dict[str, str]:
     """Passages to embed, by hash. The newest first, so a saved note does not wait for a backlog."""
     sql = """SELECT hash, heading, text, context FROM chunks
-        WHERE NOT embedded ORDER BY id DESC LIMIT ?"""
-    return {content: Chunk(*fields).passage for content, *fields in db.execute(sql, (limit,))}
+        WHERE NOT embedded AND hash NOT IN (SELECT value FROM json_each(?))
+        ORDER BY id DESC LIMIT ?"""
+    return {
+        content: Chunk(*fields).passage
+        for content, *fields in db.execute(sql, (json.dumps(but_for), limit))
+    }
 
 
 def store(db: Connection, embedder: str, by_hash: Mapping[str, bytes]) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 import yaml
 
 from brain_daemon.core.kills import Kill
-from brain_daemon.core.markdown import inert, marked_block, replace_block
+from brain_daemon.core.markdown import inert_line, marked_block, replace_block
 from brain_daemon.core.note import DISPROOF_BLOCK, split_frontmatter
 from brain_daemon.core.words import one_line
 
@@ -70,4 +70,4 @@ def _summary_block(credit: str, lines: Sequence[str]) -> str:
 
 def _line(text: str) -> str:
     """One line that can open no heading, fence or markup of its own."""
-    return inert(one_line(text).lstrip("#`~>= "))
+    return inert_line(re.sub(r"`{3,}|~{3,}", "", one_line(text).lstrip("#>= ")))

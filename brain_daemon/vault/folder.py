@@ -41,6 +41,21 @@ def is_under(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(f"{folder}/")
 
 
+def require(root: Path) -> None:
+    """An empty folder counts as gone: it is what an unmounted drive leaves behind."""
+    try:
+        with os.scandir(root) as entries:
+            if any(not entry.name.startswith(".") for entry in entries):
+                return
+        reason = "it is empty"
+    except OSError as error:
+        reason = error.strerror or str(error)
+    raise UnavailableError(
+        f"The vault at {root} is unavailable ({reason}). The index is kept as it was. "
+        "Bring the folder back, or start one with `brainctl init --vault DIR`."
+    )
+
+
 class VaultFolder:
     def __init__(
         self, root: Path, ignore: Sequence[str], max_bytes: int, skip: Sequence[Path]
@@ -52,18 +67,7 @@ class VaultFolder:
         self._skip = {str(folder.resolve()) for folder in skip}
 
     def require(self) -> None:
-        """An empty folder counts as gone: it is what an unmounted drive leaves behind."""
-        try:
-            with os.scandir(self.root) as entries:
-                if any(not entry.name.startswith(".") for entry in entries):
-                    return
-            reason = "it is empty"
-        except OSError as error:
-            reason = error.strerror or str(error)
-        raise UnavailableError(
-            f"The vault at {self.root} is unavailable ({reason}). The index is kept as it was. "
-            "Bring the folder back, or name another with `brainctl init --vault DIR`."
-        )
+        require(self.root)
 
     def list(self, under: str = "") -> Listing:
         """The notes at or below this relative path, as it is spelled on disk."""

@@ -66,7 +66,10 @@ def test_a_bad_bullet_is_reported_with_its_line_and_the_entry_still_counts():
     ]
 
 
-@pytest.mark.parametrize(("value", "revived"), [("2026-05-01", True), ("no", False), ("", False)])
+@pytest.mark.parametrize(
+    ("value", "revived"),
+    [("2026-05-01", True), ("not yet, needs 200 fills", False), ("TBD", False), ("", False)],
+)
 def test_only_a_revived_bullet_that_says_something_revives(value, revived):
     assert bool(kill_entries.parse(f"{ENTRY}- revived: {value}\n")[0].revived) == revived
 
@@ -168,3 +171,18 @@ def test_wording_alone_tells_a_belief_from_its_plain_opposites(said, found):
         bool(kill_match.wording_score("Cold email brings in more clients than referrals", said))
         == found
     )
+
+
+@pytest.mark.parametrize(
+    "part",
+    ["- Outcome: dead", "### 1. First attempt\nIt lost.", "### Post-mortem\nWhy: fees"],
+)
+@pytest.mark.parametrize("reason", ["It lost money.\n", "- why: it lost\n"])
+def test_a_part_of_an_entry_is_no_entry_of_its_own(part, reason):
+    entries = kill_entries.parse(f"## Fading the crowd is profitable\n{reason}{part}\n")
+    assert [entry.claim for entry in entries] == ["Fading the crowd is profitable"]
+
+
+def test_a_rule_that_is_not_on_its_line_is_reported():
+    [entry] = kill_entries.parse("## Grids pay\n- rules:\n  - price > 1\n")
+    assert entry.problems == ["line 2, rule: put it on this line"]

@@ -59,7 +59,7 @@ def test_what_is_no_condition_is_refused(rule):
 def test_a_mapping_renames_computes_and_keeps_the_outcome_out_of_the_entry():
     row = {"trade id": 7, "shares": 4, "entry": 0.5, "profit": "-2"}
     mapping = {"id": "trade id", "price": "entry", "stake": "shares * entry", "pnl": "profit"}
-    line = trades.read_line(json.dumps(row).encode(), mapping)
+    line = trades.read_line(json.dumps(row), mapping)
     assert (line.trade_id, line.outcome) == ("7", {"pnl": -2, "won": False})
     assert (line.entry["price"], line.entry["stake"]) == (0.5, 2)
     assert not {"pnl", "profit"} & line.entry.keys()
@@ -71,7 +71,7 @@ JSON = st.recursive(st.none() | st.floats() | st.integers() | st.text(), st.list
 @given(st.dictionaries(st.sampled_from(["id", "price", "side", "pnl", "won", "x"]), JSON))
 def test_any_line_is_refused_or_gives_what_the_log_can_hold(row):
     with suppress(UnreadableError):
-        line = trades.read_line(json.dumps(row).encode(), {"stake": "price * x"})
+        line = trades.read_line(json.dumps(row), {"stake": "price * x"})
         assert line.entry or line.outcome
         json.dumps([line.entry, line.outcome], allow_nan=False, ensure_ascii=False).encode()
 
@@ -89,6 +89,12 @@ RANDOM = "q8Zr2LmX" * 5
         ('{{"password": "{}"}}', "correct horse"),
         ("**Password:** {}", "hunter"),
         ("the password is {} for now", "hunter2!"),
+        ("Private key:\n{}", "0x" + "ab12" * 16),
+        ("API key:\n\n{}", "ab12" * 8),
+        ("Passphrase: {}", "tiger lamp ocean violet"),
+        ("| password | {} |", "Hunter2!x9"),
+        ("DB_PASS={}", "Hunter'2x9abc"),
+        ("Recovery phrase:\n{}", "\n".join(f"{n}. Legal" for n in range(1, 13))),
         ("postgres://bot:{}@db/trades", "p@ss"),
         ("Authorization: Bearer {}", RANDOM),
         ("https://x.test/a?access_token={}", RANDOM),
@@ -113,6 +119,8 @@ def test_secrets_are_redacted_once(template, secret):
         "market 0x" + "ab12" * 16,
         "token: 0x" + "ab12" * 10,
         "The password is stored in the keychain.",
+        "| user | password | host |",
+        "A seed phrase gives anyone who holds the words full control over every coin there.",
         "The secret: patience and small stakes.",
         "a risk-adjusted-return-on-capital-employed figure",
     ],

@@ -76,6 +76,7 @@ class ScriptedOllama(Site):
         self.script: list[Any] = [HANG]
         self.chats: list[dict[str, Any]] = []
         self.embedded: list[str] = []
+        self.refuses: str | None = None  # A batch that holds this text cannot be embedded.
         self.hung_up = 0
         self.routes = {"/api/tags": self._tags, "/api/chat": self._chat, "/api/embed": self._embed}
 
@@ -106,6 +107,9 @@ class ScriptedOllama(Site):
 
     def _embed(self, exchange: Exchange) -> None:
         texts = _request(exchange)["input"]
+        if self.refuses and any(self.refuses in text for text in texts):
+            exchange.reply('{"error": "scripted"}', 400)
+            return
         self.embedded += texts
         exchange.reply(json.dumps({"embeddings": [_bag_of_words(text) for text in texts]}))
 
