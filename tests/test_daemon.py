@@ -215,7 +215,7 @@ def test_the_log_rotates(box, no_models):
 def test_commands_exit_and_print_as_scripts_expect(box, no_models):
     assert box.json("check", "anything")["matches"] == []
     assert box.json("ask", " ", exit_code=2)["error"]["kind"] == "usage"
-    assert box.run("kill", "no reason given").returncode == 2
+    assert "--why" in box.json("kill", "no reason given", exit_code=2)["error"]["message"]
     assert "no file" in box.json("capture", "./missing.pdf", exit_code=1)["error"]["message"]
     box.write("odd.md", "walrus \x1b]0;title\x07 end")
     assert "\x1b" not in box.run("ask", "-", stdin="walrus").stdout

@@ -262,7 +262,7 @@ async def test_each_kind_of_link_file_is_fetched_and_each_link_has_its_own_fate(
         plistlib.dumps({"URL": f"{site.url}/badger"}, fmt=plistlib.FMT_BINARY)
     )
     (box.inbox / "list.txt").write_text(
-        f"{site.url}/capybara\n\n- {site.url}/missing\n{site.url}/moved\n"
+        f"{site.url}/capybara\n\n- {site.url}/missing\n* [A paper]({site.url}/moved)\n"
     )
     (box.inbox / "prose.txt").write_text(f"I read {site.url}/unwanted today.")
     await do.open(fetch__allow_hosts='["127.0.0.1"]')

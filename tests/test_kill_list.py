@@ -218,3 +218,22 @@ def test_status_shows_a_bad_rule_with_no_daemon(box, listed, no_models):
     box.json("sync")
     listed.write_text("## Grids pay\n- rule: price >\n")
     assert "line 2, rule" in box.json("status", exit_code=1)["problems"][0]
+
+
+async def test_each_clause_is_judged_unless_its_neighbour_takes_it_back(do):
+    belief = "weekend spreads are tight enough for market making"
+    await do("kill", claim=belief, why="wide")
+    for text in (
+        f"We looked at it again and think {belief}.",
+        f"I was wrong about fees, but {belief}",
+        f"{belief}, and anyone who says otherwise is wrong",
+        f"It is a myth that you need capital; {belief}",
+        "could we run the market maker on Saturdays? spreads look narrow",
+    ):
+        assert await matched(do, text) == [belief], text
+    for text in (
+        f"I don't think {belief}.",
+        f"We thought {belief}, but they were nine cents wide.",
+        f"{belief}, but that was wrong.",
+    ):
+        assert await matched(do, text) == [], text

@@ -13,6 +13,7 @@ import simpleeval
 from brain_daemon.core.errors import BrainError, UsageError
 
 MAX_CHARS = 1000
+OUTCOME_FIELDS = ("pnl", "won")
 _LITERALS = {"true": True, "false": False, "null": None}
 _TYPOGRAPHY = str.maketrans(
     {"“": '"', "”": '"', "‘": "'", "’": "'", "≥": ">=", "≤": "<=", "≠": "!="}
@@ -119,6 +120,8 @@ def parse_rule(rule: str) -> ast.expr:
     """As `parse`, but it must be a condition: `price > 0,80` would be a pair, and always true."""
     tree = parse(rule)
     _require_condition(tree)
+    if any(isinstance(node, ast.Name) and node.id in OUTCOME_FIELDS for node in ast.walk(tree)):
+        raise UsageError("a trade is judged before its outcome, so a rule cannot use pnl or won")
     return tree
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import TypeVar
 
 from brain_daemon.core import expressions
@@ -40,6 +40,11 @@ _LABELS = frozenset(
     """status state verdict result results outcome conclusion decision evidence why notes reason
     background data details cost lessons postmortem whathappened""".split()
 )
+_LIST_WORDS = frozenset(
+    """dead killed kill kills disproven graveyard list ideas beliefs strategies hypotheses archive
+    old my the of and misc other index summary about todo""".split()
+)
+_STILL_ALIVE = re.compile(r"[:—–(\[-]\W{0,4}(?:alive|active|testing|open)\W{0,4}$", re.I)
 _MAX_NAME_WORDS = 5
 
 
@@ -98,10 +103,32 @@ def parse(text: str) -> list[Entry]:
     ends = [h.line for h in headings if h.line in titles or not _is_subsection(h, headings, titles)]
     starts = sorted({*titles, *ends, len(shape.lines)})
     entries = [
-        _entry(shape, titles[start], range(start, starts[starts.index(start) + 1]))
-        for start in sorted(titles)
+        _entry(shape, titles[start], _extent(shape, range(start, end)))
+        for start, end in pairwise(starts)
+        if start in titles
     ]
     return [entry for entry in entries if normalise_claim(entry.claim)]
+
+
+def unread_lines(text: str, entries: list[Entry]) -> list[int]:
+    """The numbers of list items and table rows that belong to no entry, and so kill nothing."""
+    shape = outline(text)
+    read = {number for entry in entries for number in entry.lines}
+    return [
+        number + 1
+        for number, line in _visible(shape, range(len(shape.lines)))
+        if number not in read and (_LIST_ITEM.match(line) or line.startswith("|"))
+    ]
+
+
+def _extent(shape: Outline, lines: range) -> range:
+    """An entry that is a list item holds only what is indented under it."""
+    if not _LIST_ITEM.match(shape.lines[lines.start]):
+        return lines
+    outside = (
+        n for n in lines[1:] if shape.lines[n][:1].strip() and not _BULLET.match(shape.lines[n])
+    )
+    return range(lines.start, next(outside, lines.stop))
 
 
 def _is_subsection(heading: Heading, headings: list[Heading], titles: dict[int, str]) -> bool:
@@ -123,7 +150,7 @@ def _entry_titles(shape: Outline, headings: list[Heading]) -> Iterator[tuple[int
             below = takewhile(lambda s, h=heading: s.heading.level > h.level, sections[at + 1 :])  # type: ignore[misc]
             is_entry = section.is_marked or not section.only_groups(list(below), is_first=at == 0)
             entry_level = heading.level if is_entry else None
-        if is_entry:
+        if is_entry and not _STILL_ALIVE.search(heading.text):
             yield heading.line, heading.text
         yield from section.items
 
@@ -161,6 +188,8 @@ class _Section:
     def only_groups(self, below: list["_Section"], *, is_first: bool) -> bool:
         if self.heading.level == 1 and (is_first or below):
             return True
+        if _is_label(self.heading.text) or set(words(self.heading.text)) <= _LIST_WORDS:
+            return True
         members = [section for section in below if not _is_label(section.heading.text)]
         if not self.has_prose:
             return bool(self.items or members)
@@ -169,7 +198,7 @@ class _Section:
 
 
 def _has_status(title: str) -> bool:
-    return bool(_STATUS.search(title.replace("**", "")))
+    return bool(_STATUS.search(one_line(title.replace("**", ""))))
 
 
 def _is_label(title: str) -> bool:
@@ -192,6 +221,8 @@ def _entry(shape: Outline, title: str, lines: range) -> Entry:
     claim, remark = read_title(title)
     entry = Entry(claim, lines, is_name(title))
     values: dict[str, str] = {}
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", remark):
+        values["killed"], remark = remark, ""
     prose, open_key = [remark], None
     for number, line in _visible(shape, lines[1:]):
         if bullet := _BULLET.match(line):
@@ -225,7 +256,7 @@ def _entry(shape: Outline, title: str, lines: range) -> Entry:
         try:
             return reader(values[key]) if values.get(key) else None
         except UsageError as error:
-            entry.problems.append(f"line {entry.bullets[key].start + 1}, {key}: {error}")
+            entry.problems.append(f"line {entry.bullets.get(key, lines).start + 1}, {key}: {error}")
             return None
 
     entry.date = read("killed", lambda text: read_date(text).isoformat())

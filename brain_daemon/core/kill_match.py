@@ -1,19 +1,17 @@
 """Does a sentence bring back a killed belief?
 
 Similarity cannot tell a belief from its opposite, so it only nominates, and the judge decides.
-The judge has faults of its own, which the guards here cover: a claim entails every vaguer
-sentence ("BTC markets exist"), and "I was wrong that X" reads to it as X.
+It needs the guards here, since a claim entails every vaguer sentence ("BTC markets exist").
 """
 
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
-from brain_daemon.core.sentences import follows_up, sentences, stretches
-from brain_daemon.core.words import content_words, fold, is_negation, stem, stems, words
+from brain_daemon.core.assertions import Assertion
+from brain_daemon.core.words import content_words, is_negation, stem, stems, words
 
 # The two similarities are cosines under the built-in embedder, which the check always uses.
 NOMINATING_SIMILARITY = 0.40
@@ -22,26 +20,6 @@ _HINTED = 0.15
 _LIKELY = 0.5
 _CERTAIN = 0.9
 
-_PROPOSAL = re.compile(
-    r"(?:(?:ok(?:ay)?|so|well|hey|now|then|maybe|perhaps|i think|idea|plan|todo)[,:]? )*"
-    r"(?:let'?s|let us|what if (?:we|i)|(?:how|what) about(?: we)?|why don't (?:we|i)|why not"
-    r"|(?:should|shall) (?:we|i)|(?:we|i|you) (?:should|could|ought to|need to|want to|plan to)"
-    r"|i'd like to|i (?:propose|suggest|recommend)(?: that)?(?: we| you)?)"
-    r"(?: just| also)?(?: try(?: to)?| start)? (?P<action>.+)",
-    re.I,
-)
-_FALSE = r"(?:wrong|false|untrue|mistaken|a myth|a mistake|nonsense)\b(?! to\b)"
-# It must be the speaker or the statement that is wrong: "the crowd is wrong" disowns nothing.
-_DISOWNED = re.compile(
-    rf"\b(?:(?:i|we|that|this|it|which)(?:'s| was| were| is| proved) {_FALSE}"
-    rf"|(?:idea|belief|claim|theory|assumption) that .{{1,200}} (?:is|was|proved) {_FALSE}"
-    rf"|turned out (?:to be )?{_FALSE}"
-    r"|(?:i|we) (?:used to|no longer|don't|do not|wrongly|mistakenly) (?:think|thought|believe)"
-    r"|no evidence that|not true|disprove[dn]|debunked)"
-)
-_FLAT_DENIAL = re.compile(
-    r"(?:but )?(?:it|that|this|they) (?:\w+n't|\w+ not|never \w+)(?: work)?\W*$"
-)
 _LIGHT_WORDS = frozenset("make makes more up get gets enough".split())
 
 
@@ -51,46 +29,6 @@ class Reading(NamedTuple):
     contradiction: float
     entailment: float
     neutral: float
-
-
-@dataclass(frozen=True)
-class Assertion:
-    """Something that a text says or proposes."""
-
-    quote: str
-    action: str | None = None  # For a proposal, what it would do, without "what if we".
-
-    @property
-    def wording(self) -> str:
-        """What the judge is shown: it reads "Let's …" best of all the ways to propose."""
-        return f"Let's {self.action}" if self.action else self.quote
-
-    @property
-    def substance(self) -> str:
-        return self.action or self.quote
-
-
-def assertions(text: str, claims: Collection[str]) -> list[Assertion]:
-    """What the text stands behind, in pieces that are short enough to judge."""
-
-    def disowns(sentence: str) -> bool:
-        """Words that are part of a killed claim are no retreat from it."""
-        phrase = _DISOWNED.search(fold(sentence))
-        return phrase is not None and not any(phrase.group() in fold(claim) for claim in claims)
-
-    quotes: list[str] = []
-    for sentence, following in pairwise([*sentences(text), ""]):
-        remark = following if follows_up(following) else ""
-        if not (disowns(sentence) or disowns(remark) or _FLAT_DENIAL.match(fold(remark))):
-            quotes += stretches(sentence)
-            if remark:
-                quotes.append(f"{stretches(sentence)[-1]} {remark}")
-    return [_as_assertion(quote) for quote in dict.fromkeys(quotes)]
-
-
-def _as_assertion(quote: str) -> Assertion:
-    proposal = _PROPOSAL.match(quote.replace("\u2019", "'"))
-    return Assertion(quote, proposal["action"].replace("?", ".") if proposal else None)
 
 
 def key_words(text: str) -> list[str]:
@@ -125,7 +63,7 @@ class Overlap:
             any(self.kept[: max(2, len(self.kept) // 2)])
             and dropped <= len(self.kept) / 2
             and max(gaps, default=0) <= 2
-            and self.own_words >= 0.6 * dropped
+            and self.own_words >= len(gaps)
         )
 
     @property
@@ -175,6 +113,8 @@ def wording_score(claim: str, said: str) -> float | None:
 def mentions(name: str, sentence: str) -> bool:
     """Does the sentence use this name, however it is cased, hyphenated or inflected?"""
     wanted, said = words(name), words(sentence)
+    if len(wanted) == 1:  # One word's stem is too little to go by: "notes" is not "noted".
+        return bool({wanted[0], f"{wanted[0]}s", f"{wanted[0]}'s"} & set(said))
     run_together = stem("".join(wanted))
     for start, word in enumerate(said):
         if run_together.startswith(word[:2]) and any(

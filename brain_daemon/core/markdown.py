@@ -73,9 +73,13 @@ def without_marks(text: str) -> str:
     return re.sub(r"(?m)^<!-- /?brain:\w+ -->$", "", text)
 
 
-_ACTIVE_MARKUP = re.compile(r"<(?!https?://[^\s<>]*>)(?=[A-Za-z!/?%])")
+# Code such as `Vec<String>` stays as it is: with no attribute, a tag can load or run nothing.
+_ACTIVE_MARKUP = re.compile(
+    r"(?P<code>`(?![^`]*(?i:script|style))[\w <>:,&()*.]{1,80}>[\w ,()*.]{0,40}`)"
+    r"|<(?!https?://[^\s<>]*>)(?=[A-Za-z!/?%])"
+)
 _PLUGIN_FENCE = re.compile(
-    r"(`{3,}|~{3,})[ \t]*(?=dataview|js-engine|run-|meta-bind|query|tasks)", re.I
+    r"(?<![`~])(`{3,}+|~{3,}+)[ \t]*+(?=dataview|js-engine|run-|meta-bind|query|tasks)", re.I
 )
 
 
@@ -91,5 +95,7 @@ def inert(text: str) -> str:
 
 
 def inert_line(line: str) -> str:
-    without_embeds = re.sub(r"!(?=\[)", "! ", _ACTIVE_MARKUP.sub("&lt;", line))
+    without_embeds = re.sub(
+        r"!(?=\[)", "! ", _ACTIVE_MARKUP.sub(lambda found: found["code"] or "&lt;", line)
+    )
     return re.sub(r"`(?=\$?=)", "` ", without_embeds)

@@ -9,7 +9,10 @@ _LABEL = (
 )
 _SECRET_KEY_NAME = re.compile(rf"(?:{_LABEL}|mnemonic|seed[ _-]?phrase|authorization)$", re.I)
 # No seed list has these common words, and any twelve words of prose nearly always have one.
-_SEED_WORD = r"(?:\d{1,2}[.)] ?)?(?!(?:the|and|for|are|was|not|your|from)\b)[a-z]{3,8}\b"
+_SEED_WORD = (
+    r"(?:\d{1,2}[.)] ?)?(?!(?:the|and|for|are|was|not|your|from|password)\b)"
+    r"[a-z]{3,8}\b(?! ?[:=])"
+)
 _SHAPES = {
     "private key": r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
     r"(?:(?s:.){0,8000}?-----END [A-Z ]*-----|(?:\s+[A-Za-z0-9+/=]{16,})*)",

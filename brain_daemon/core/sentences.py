@@ -14,7 +14,6 @@ _STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
 _CLAUSE_BREAK = re.compile(r"[;:]\s+|\s+[—–-]\s+|,\s+(?=(?:and|but|so|although|though|while)\b)")
 _REFERS_BACK = re.compile(r"(?:but |and )?(?:it|that|this|they|easy|should)\b", re.I)
 _WRAPPED_LINE_CHARS = 55
-_LONG_SENTENCE_WORDS = 20
 _WINDOW_WORDS = 48
 _FOLLOW_UP_WORDS = 12
 
@@ -26,20 +25,22 @@ def sentences(text: str) -> list[str]:
 
 def follows_up(sentence: str) -> bool:
     """Is this a short remark on the sentence before it, such as "That should pay."?"""
-    return len(sentence.split()) <= _FOLLOW_UP_WORDS and bool(_REFERS_BACK.match(sentence))
+    return is_short(sentence) and bool(_REFERS_BACK.match(sentence))
 
 
-def stretches(sentence: str) -> list[str]:
-    """The sentence itself and, when it is long, its clauses. A run-on is cut into windows."""
-    if len(sentence.split()) <= _LONG_SENTENCE_WORDS:
-        return [sentence]
-    parts = dict.fromkeys([sentence, *_CLAUSE_BREAK.split(sentence)])
-    return [window for part in parts for window in _windows(part.split())]
+def is_short(sentence: str) -> bool:
+    return len(sentence.split()) <= _FOLLOW_UP_WORDS
 
 
-def _windows(words: list[str]) -> list[str]:
+def clauses(sentence: str) -> list[str]:
+    return _CLAUSE_BREAK.split(sentence)
+
+
+def windows(sentence: str) -> list[str]:
+    """The sentence itself or, for a run-on, overlapping pieces of it."""
+    words = sentence.split()
     if len(words) <= _WINDOW_WORDS:
-        return [" ".join(words)]
+        return [sentence]
     step = _WINDOW_WORDS // 4
     return [" ".join(words[at : at + 2 * step]) for at in range(0, len(words) - step, step)]
 

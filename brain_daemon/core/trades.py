@@ -9,11 +9,11 @@ from typing import Any, Literal
 from brain_daemon.core import expressions
 from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.errors import BrainError, UnreadableError
+from brain_daemon.core.expressions import OUTCOME_FIELDS
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.words import text_hash
 
 _ENTRY_FIELDS = ("market", "side", "price", "stake")
-_OUTCOME_FIELDS = ("pnl", "won")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _UNSETTLED = ("none", "", "null", "pending", "open", "n/a", "-")
 _MAX_NESTING = 20
@@ -46,13 +46,13 @@ def read_line(text: str, mapping: Mapping[str, str]) -> TradeLine:
         raise UnreadableError("not a JSON object")
     fields = _mapped(_storable(row, _MAX_NESTING), mapping)
     outcome, fault = _outcome(fields)
-    hidden = {*_OUTCOME_FIELDS, *(mapping.get(name) for name in _OUTCOME_FIELDS)}
+    hidden = {*OUTCOME_FIELDS, *(mapping.get(name) for name in OUTCOME_FIELDS)}
     entry = {name: value for name, value in fields.items() if name not in hidden}
     is_entry = any(fields.get(name) is not None for name in _ENTRY_FIELDS)
     if not is_entry and fault:
         raise UnreadableError(fault)
     if not is_entry and outcome is None:
-        names = ", ".join(_ENTRY_FIELDS + _OUTCOME_FIELDS)
+        names = ", ".join(_ENTRY_FIELDS + OUTCOME_FIELDS)
         raise UnreadableError(f"it has none of {names}; map the bot's names with `fields`")
     if fields.get("id") not in (None, ""):
         given = fields["id"]

@@ -84,7 +84,7 @@ async def _obtain(brain: Brain, request: CaptureRequest) -> tuple[bytes, Origin]
 
     def read() -> bytes:
         if path.is_dir():
-            raise UnreadableError("it is a folder; drop it in the inbox instead")
+            raise UnreadableError("it is a folder; drop it in the inbox, or add --text")
         return Drop(path, path.name, path.stat()).read(brain.settings.inbox.max_file_mb)
 
     return await off_loop(read), Origin(path.name)

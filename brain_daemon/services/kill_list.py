@@ -68,13 +68,13 @@ async def _reconcile(brain: Brain) -> None:
         if signature == seen.signature:
             return
         data = await off_loop(_read, brain, path)
-        entries = await off_loop(_entries, data or b"")
+        entries, faults = await off_loop(_entries, data or b"")
         listed = one_for_each_belief(entries)
         if may_write and await brain.journal.commit(*edits_as_events(book, listed, brain.today())):
             brain.signals.announce(Topic.KILLS)
         seen.silent_on_rule = {entry.id for entry in listed.values() if not entry.states_rule}
         seen.signature = signature
-        seen.faults = [f"{KILL_LIST}, {fault}" for entry in entries for fault in entry.problems]
+        seen.faults = [f"{KILL_LIST}, {fault}" for fault in faults]
 
 
 def _signature(path: Path) -> tuple[int, ...]:
@@ -95,13 +95,19 @@ def _read(brain: Brain, path: Path) -> bytes | None:
         return None
 
 
-def _entries(data: bytes) -> list[kill_entries.Entry]:
+def _entries(data: bytes) -> tuple[list[kill_entries.Entry], list[str]]:
     try:
-        return kill_entries.parse(decode(data).text)
+        text = decode(data).text
     except UnreadableError as error:
         raise UnreadableError(
             f"{KILL_LIST} cannot be read: {error}. Its last state holds."
         ) from error
+    entries = kill_entries.parse(text)
+    faults = [fault for entry in entries for fault in entry.problems]
+    if unread := kill_entries.unread_lines(text, entries):
+        more = f" and {len(unread) - 1} more" if unread[1:] else ""
+        faults.append(f"line {unread[0]}{more}: no entry, so not killed. Give each a `##` heading.")
+    return entries, faults
 
 
 async def _write(brain: Brain, path: Path, kill: Kill) -> None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from brain_daemon.core import kill_match
-from brain_daemon.core.kill_match import Assertion, Overlap, Reading
+from brain_daemon.core.assertions import Assertion, assertions
+from brain_daemon.core.kill_match import Overlap, Reading
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.sentences import sentences
 from brain_daemon.core.words import normalise_claim, stems
@@ -80,7 +81,7 @@ async def by_judge(
 
 
 def _assertions(text: str, kills: Sequence[Kill]) -> list[Assertion]:
-    return kill_match.assertions(text, [kill.claim for kill in kills])
+    return assertions(text, [kill.claim for kill in kills])
 
 
 def _likeliest_first(text: str, kills: Sequence[Kill]) -> list[Assertion]:

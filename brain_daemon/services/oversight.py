@@ -111,9 +111,7 @@ def _judged(
         if trade.fault:
             yield _set_aside(bot, text, trade.fault)
         if trade.entry is not None:
-            yield _event(
-                Kind.VERDICT, bot, trade.trade_id, _verdict(trade.trade_id, trade.entry, kills)
-            )
+            yield _event(Kind.VERDICT, bot, trade.trade_id, _verdict(trade, trade.entry, kills))
         if trade.outcome is not None:
             key = f"{trade.trade_id}:{trade.outcome['pnl']}:{trade.outcome['won']}"
             yield _event(
@@ -122,23 +120,28 @@ def _judged(
 
 
 def _reused_ids(db: Connection, bot: str, events: Sequence[NewEvent]) -> list[NewEvent]:
-    """An open entry at another time, under an id that has its verdict, would get none unseen."""
-    settled = {event.payload["trade_id"] for event in events if event.type == Kind.OUTCOME}
+    """An open entry at another time, under an id that has a verdict, would get none unseen."""
+    first_times: dict[str | None, Any] = {}
     reports = []
-    for new in events:
-        if new.type == Kind.VERDICT and new.payload["trade_id"] not in settled:
-            old, entry = event_log.by_key(db, new.dedupe_key or ""), new.payload["trade"]
-            if old and old.payload["trade"].get("ts") != entry.get("ts"):
-                reason = f"the id {new.payload['trade_id']} was used for an earlier trade"
-                reports.append(_set_aside(bot, json.dumps(entry), reason))
+    for new in (event for event in events if event.type == Kind.VERDICT):
+        entry, key = new.payload["trade"], new.dedupe_key
+        if key not in first_times:
+            first = event_log.by_key(db, key or "") or new
+            first_times[key] = first.payload["trade"].get("ts")
+        if entry.get("ts") != first_times[key] and not new.payload["resolved"]:
+            reason = f"the id {new.payload['trade_id']} was used for an earlier trade"
+            reports.append(_set_aside(bot, json.dumps(entry), reason))
     return reports
 
 
-def _verdict(trade_id: str, entry: dict[str, Any], kills: Sequence[Kill]) -> dict[str, Any]:
+def _verdict(
+    trade: trades.TradeLine, entry: dict[str, Any], kills: Sequence[Kill]
+) -> dict[str, Any]:
     ruling = trades.apply_rules(kills, entry)
     reasons = [f"{kill.rule}: {kill.why or kill.claim}" for kill in ruling.broken]
     return {
-        "trade_id": trade_id,
+        "trade_id": trade.trade_id,
+        "resolved": trade.outcome is not None,
         "verdict": ruling.verdict,
         "mode": "paper",
         "confidence": ruling.confidence,

@@ -81,6 +81,11 @@ async def initialise(home: Home, choices: Choices, choose: Chooser, progress: Pr
             await off_loop(folder.require, settings.vault.path)
         added = await off_loop(template.add_missing, settings.vault.path)
         settings.inbox.path.mkdir(parents=True, exist_ok=True)
+        if (is_first or choices.inbox) and (held := len(list(settings.inbox.path.glob("[!.]*")))):
+            notices.append(
+                f"The inbox already holds files or folders ({held}). The daemon and `sync` will "
+                "move them all out of it, so name an empty folder if they should stay."
+            )
     except UnavailableError as error:
         notices.append(str(error))
     changed = is_first or settings != loading.load(home.config)

@@ -168,6 +168,7 @@ async def _problems(brain: Brain) -> list[str]:
             f"{brain.settings.models.distil} gave no usable summary of {len(failed)} captures, "
             f"such as {failed[0].path}. They keep extractive ones until models.distil changes."
         )
+    with_rules = {kill.claim for kill in brain.journal.kills.in_force if kill.rule}
     for name in brain.settings.bots:
         tally = await brain.journal.read(verdicts.tally, name)
         if tally.bad_lines:
@@ -179,6 +180,7 @@ async def _problems(brain: Brain) -> list[str]:
             found += [
                 f'{name}: the rule of "{claim}" was skipped on its last trade: {why}'
                 for claim, why in skipped
+                if claim in with_rules
             ]
     return list(dict.fromkeys(map(redacted, found)))
 

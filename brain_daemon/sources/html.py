@@ -34,7 +34,9 @@ def read(html: str) -> Document:
     return Document("html", text, described.title or "", {k: v for k, v in stated.items() if v})
 
 
-def _article(html: str) -> str | None:
-    return trafilatura.extract(
+def _article(html: str) -> str:
+    text = trafilatura.extract(
         html, output_format="markdown", include_comments=False, favor_recall=True
     )
+    # It keeps these as tags, since markdown has nothing for them. Footnote marks are only noise.
+    return re.sub(r"<sup>(?:\\?\[\w{1,4}\\?\])+</sup>|</?(?:sup|sub|u)>", "", text or "")

@@ -8,7 +8,11 @@ from brain_daemon.core.errors import UnreadableError
 from brain_daemon.sources.document import Document
 
 MAX_LINKS = 500
-_LINK_LINE = re.compile(r"(?:[-*•]\s+|\d+[.)]\s+)?<?(https?://[^\s<>]+)>?", re.I)
+_LINK_LINE = re.compile(
+    r"(?:[-*•]\s+|\d+[.)]\s+)?"
+    r"(?:<|(?P<label>\[[^\]]*\]\())?(?P<url>https?://[^\s<>]+)(?(label)\)|>?)",
+    re.I,
+)
 
 
 def read_shortcut(data: bytes) -> Document:
@@ -33,7 +37,7 @@ def only_links(text: str) -> list[str]:
     """The URLs, if the text holds nothing else but blank lines and `#` remarks."""
     lines = [line.strip() for line in text.split("\n")]
     found = [_LINK_LINE.fullmatch(line) for line in lines if line and not line.startswith("#")]
-    urls = list(dict.fromkeys(link[1] for link in found if link)) if all(found) else []
+    urls = list(dict.fromkeys(link["url"] for link in found if link)) if all(found) else []
     if len(urls) > MAX_LINKS:
         raise UnreadableError(f"it lists more than {MAX_LINKS} links; split the list")
     return urls

@@ -186,3 +186,13 @@ def test_a_part_of_an_entry_is_no_entry_of_its_own(part, reason):
 def test_a_rule_that_is_not_on_its_line_is_reported():
     [entry] = kill_entries.parse("## Grids pay\n- rules:\n  - price > 1\n")
     assert entry.problems == ["line 2, rule: put it on this line"]
+
+
+def test_housekeeping_is_no_entry_and_what_is_not_understood_is_counted():
+    text = (
+        "## Dead ideas\n- Moon phases predict returns\n- Grid bot — KILLED (2026-03-02)\n- Dips\n"
+        "## Graveyard\n| Whales | DEAD |\n## Notes\nReview monthly.\n## Sports arb: ALIVE\n"
+    )
+    entries = kill_entries.parse(text)
+    assert [(e.claim, e.date, e.why) for e in entries] == [("Grid bot", "2026-03-02", "")]
+    assert kill_entries.unread_lines(text, entries) == [2, 4, 6]

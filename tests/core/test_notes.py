@@ -134,3 +134,7 @@ def test_ranking_sums_signals_and_drops_what_is_unrelated():
     cosines = [(2, 21, 0.7), (1, 10, 0.3), (3, 30, 0.1)]
     ranked = rank({1: 2.0, 2: 2.0}, keywords, cosines, 0.2, 10)
     assert [(hit.note_id, hit.chunk_id) for hit in ranked] == [(2, 21), (1, 10)]
+
+
+def test_harmless_inline_code_is_kept_as_it_is():
+    assert inert("`Vec<String>` and `<img src=x>`") == "`Vec<String>` and `&lt;img src=x>`"

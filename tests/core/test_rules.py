@@ -44,6 +44,7 @@ def test_a_rule_that_cannot_be_decided_is_never_silently_false(rule):
     [
         "price >",
         "price = 1",
+        "pnl < 0",
         "price > 0,80",
         'side == "a" or "b"',
         "open('x')",
@@ -127,6 +128,10 @@ def test_secrets_are_redacted_once(template, secret):
 )
 def test_what_only_resembles_a_secret_stays(text):
     assert redact(text) == (text, 0)
+
+
+def test_a_seed_phrase_does_not_swallow_the_next_label():
+    assert "Sup3r" not in redact(f"seed phrase: {'legal ' * 11}legal\npassword=Sup3rS3cret9")[0]
 
 
 def test_a_key_named_like_a_secret_hides_its_value():

@@ -1,9 +1,14 @@
 """The `brainctl` command. Its modules import nothing heavy until a command needs it."""
 
+import sys
+from typing import Any
+
 import click
 
 from brain_daemon import __version__
+from brain_daemon.core.errors import UsageError
 from brain_daemon.interfaces.cli import demo, kills, lifecycle, notes, records, status
+from brain_daemon.interfaces.cli.output import print_json_error
 
 _GROUPS: dict[str, list[click.Command]] = {
     "Start": [demo.demo, lifecycle.init, lifecycle.run, status.status],
@@ -14,16 +19,24 @@ _GROUPS: dict[str, list[click.Command]] = {
 }
 
 
-class _GroupedHelp(click.Group):
+class _Brainctl(click.Group):
     def format_commands(self, _context: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _GROUPS.items():
             with formatter.section(title):
                 formatter.write_dl([(f"{c.name:<8}", c.get_short_help_str(68)) for c in commands])
 
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except click.UsageError as error:
+            if "--json" in sys.argv:
+                print_json_error(UsageError(error.format_message()))
+            raise
+
 
 @click.group(
     "brainctl",
-    cls=_GroupedHelp,
+    cls=_Brainctl,
     commands=[command for commands in _GROUPS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -67,9 +67,9 @@ def capture(thing: tuple[str, ...], domain: str | None, is_text: bool) -> Reply:
         return call("capture", text=given, domain=domain)
     if re.fullmatch(r"\w+://\S+", given):
         return call("capture", url=given, domain=domain)
-    # Unlike pathlib's, these two raise nothing for a text that is no valid path.
+    # Unlike pathlib's, these raise nothing for a text that is no valid path.
     path = os.path.expanduser(given)  # noqa: PTH111
-    if os.path.isfile(path) or (os.path.isdir(path) and "/" in path):  # noqa: PTH112, PTH113
+    if os.path.exists(path):  # noqa: PTH110
         return call("capture", file=str(Path(path).absolute()), domain=domain)
     if len(thing) > 1 and all(map(os.path.isfile, thing)):
         raise BrainError("Capture one file at a time, or drop them all in the inbox.")

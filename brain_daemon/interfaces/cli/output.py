@@ -68,11 +68,7 @@ def prints(
             except (BrainError, OSError) as error:
                 progress.clear()
                 if as_json:
-                    failure = {
-                        "kind": getattr(error, "kind", BrainError.kind),
-                        "message": str(error),
-                    }
-                    click.echo(json.dumps({"error": failure}))
+                    print_json_error(error)
                 _echo(f"Error: {error}", err=True)
                 sys.exit(2 if isinstance(error, UsageError) else 1)
             progress.clear()
@@ -88,6 +84,11 @@ def prints(
         return run
 
     return decorate
+
+
+def print_json_error(error: Exception) -> None:
+    failure = {"kind": getattr(error, "kind", BrainError.kind), "message": str(error)}
+    click.echo(json.dumps({"error": failure}))
 
 
 def _echo(line: str, *, err: bool = False) -> None:
