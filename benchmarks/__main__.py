@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks import datasets, footprint, kill_check, recall
+from benchmarks import beliefs, datasets, footprint, kill_check, ledger, recall
 from benchmarks.measuring import Figure
 
 
@@ -12,14 +12,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of public data sets")
     parser.add_argument("--peer", type=Path, help="the Python of an environment with basic-memory")
-    parser.add_argument("only", nargs="*", help="locomo, scifact, kills or footprint")
+    parser.add_argument("only", nargs="*", help="the benchmarks to run; by default, all")
     options = parser.parse_args()
     data = options.data
-    no_data = [Figure("LoCoMo and SciFact", "skipped: no DATA")]
+    no_data = [Figure("All that needs public data", "skipped: no DATA")]
     benchmarks: dict[str, Callable[[], Iterable[Figure]]] = {
         "locomo": lambda: recall.locomo(data, options.peer) if data else no_data,
         "kills": lambda: kill_check.run(data),
         "footprint": lambda: footprint.run(datasets.locomo(data).notes if data else {}),
+        "twins": lambda: recall.twins(data),
+        "beliefs": beliefs.run,
+        "vault": lambda: ledger.real_vault(data) if data else [],
+        "forecasts": lambda: ledger.forecasts(data) if data else [],
+        "scale": lambda: ledger.scale(data) if data else [],
         "scifact": lambda: recall.scifact(data) if data else [],
     }
     if unknown := set(options.only) - set(benchmarks):

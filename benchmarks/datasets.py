@@ -4,11 +4,16 @@ import gzip
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+import tarfile
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from statistics import mean
 from typing import Any, NamedTuple
 
+from brain_daemon.core.values import read_date
+
+OWN = Path(__file__).with_name("data")
 _UNANSWERABLE = 5  # LoCoMo's category of questions that have no answer in the conversation.
 
 
@@ -22,15 +27,20 @@ def json_lines(path: Path) -> list[Any]:
     return [json.loads(line) for line in data.splitlines() if line.strip()]
 
 
-def locomo(data: Path) -> Collection:
-    """One note for each session of each conversation."""
+def locomo(data: Path, *, ending: date | None = None) -> Collection:
+    """One note for each session. With `ending`, each is dated so that its talk ends on that day."""
     notes, questions = {}, []
     for sample in json.loads(gzip.decompress((data / "locomo" / "locomo.json.gz").read_bytes())):
         talk, folder = sample["conversation"], sample["sample_id"]
-        for key in filter(re.compile(r"session_\d+").fullmatch, talk):
+        days = {
+            key: read_date(talk[f"{key}_date_time"].partition(" on ")[2])
+            for key in filter(re.compile(r"session_\d+").fullmatch, talk)
+        }
+        for key, day in days.items():
+            header = f"---\ndate: {ending - (max(days.values()) - day)}\n---\n" if ending else ""
             title = f"# {talk['speaker_a']} and {talk['speaker_b']}, {talk[f'{key}_date_time']}"
             turns = [f"{turn['speaker']}: {turn['text']}" for turn in talk[key]]
-            notes[f"{folder}/{key}.md"] = "\n\n".join([title, *turns]) + "\n"
+            notes[f"{folder}/{key}.md"] = header + "\n\n".join([title, *turns]) + "\n"
         for item in sample["qa"]:
             sessions = re.findall(r"D(\d+):", " ".join(item["evidence"]))
             if sessions and item["category"] != _UNANSWERABLE:
@@ -49,6 +59,14 @@ def scifact(data: Path) -> Collection:
         for claim in json_lines(data / "scifact" / "claims_train.jsonl.gz")
     ]
     return Collection(notes, questions)
+
+
+def hub_notes(data: Path) -> Iterator[str]:
+    """The text of each note in the Obsidian Hub's vault."""
+    with tarfile.open(data / "vaults" / "obsidian-hub.tar.gz") as archive:
+        for member in archive:
+            if member.name.endswith(".md") and (file := archive.extractfile(member)):
+                yield file.read().decode(errors="replace")
 
 
 def ndcg_at_10(

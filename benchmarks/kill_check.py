@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.datasets import json_lines
-from benchmarks.measuring import Figure, fresh_brain
+from benchmarks.datasets import OWN, json_lines
+from benchmarks.measuring import Figure, fresh_brain, share
 
-_OWN = Path(__file__).with_name("data")
 _KINDS = {
     "rewordings": "rewordings caught",
     "opposites": "opposites flagged",
@@ -18,7 +17,7 @@ _KINDS = {
 
 
 def run(data: Path | None) -> Iterator[Figure]:
-    sets = {"held out": _OWN / "killed_held_out.jsonl", "tuning": _OWN / "killed_tuning.jsonl"}
+    sets = {"held out": OWN / "killed_held_out.jsonl", "tuning": OWN / "killed_tuning.jsonl"}
     if data:
         sets = {"outside set": data / "killed-beliefs.jsonl"} | sets
     for name, path in sets.items():
@@ -44,11 +43,11 @@ def _measure(name: str, path: Path) -> Iterator[Figure]:
                 asked[kind] += 1
                 flagged[kind] += kill_id in matched if kind == "rewordings" else bool(matched)
     for kind, label in _KINDS.items():
-        share = flagged[kind] / asked[kind]
-        target, met = ("≥ 90%", share >= 0.9) if kind == "rewordings" else ("≤ 5%", share <= 0.05)
+        rate = flagged[kind] / asked[kind]
+        target, met = ("≥ 90%", rate >= 0.9) if kind == "rewordings" else ("≤ 5%", rate <= 0.05)
         yield Figure(
             f"Kill check, {name}: {label}",
-            f"{share:.1%} ({flagged[kind]}/{asked[kind]})",
+            share(flagged[kind], asked[kind]),
             target,
             met,
         )

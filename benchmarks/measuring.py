@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from datetime import date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,14 @@ def fresh_brain(notes: Mapping[str, str]) -> Iterator[Sandbox]:
         for path, text in notes.items():
             brain.write(path, text)
         yield brain
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part / whole:.1%} ({part}/{whole})" if whole else "none examined"
+
+
+def today() -> date:
+    return datetime.now().astimezone().date()
 
 
 def seconds(work: Callable[[], object]) -> float:

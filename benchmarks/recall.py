@@ -3,7 +3,8 @@
 import re
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from datetime import timedelta
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -11,7 +12,9 @@ import pysqlite3
 
 from benchmarks import datasets, peer
 from benchmarks.datasets import Collection, ndcg_at_10
-from benchmarks.measuring import Figure, fresh_brain
+from benchmarks.measuring import Figure, fresh_brain, share, today
+from brain_daemon.core.errors import UsageError
+from brain_daemon.core.words import content_words, stem, stems
 from tests.support.sandbox import Sandbox, eventually
 
 
@@ -59,6 +62,45 @@ def scifact(data: Path) -> Iterator[Figure]:
     ours, bm25 = (ndcg_at_10(collection.questions, hits) for hits in (found, _bm25(collection)))
     name = f"SciFact nDCG@10, {len(collection.questions)} claims"
     yield Figure(name, f"{ours:.3f}", f"≥ BM25's {bm25:.3f}", ours >= bm25)
+
+
+def twins(data: Path | None) -> Iterator[Figure]:
+    """Two notes that disagree, asked for in the words that they share. Each wins in one of two runs."""
+    pairs = datasets.json_lines(datasets.OWN / "claim_pairs_held_out.jsonl")
+    pairs = [(pair["a"], pair["b"]) for pair in pairs if pair["label"] == "contradict"]
+    for loser in ("stale", "superseded"):
+        wins = [won for side in (1, -1) for won in _twin_run([p[::side] for p in pairs], loser)]
+        yield Figure(f"A fresh, supported note over its {loser} twin", share(sum(wins), len(wins)))
+    if data:
+        dated = datasets.locomo(data, ending=today())
+        with fresh_brain(dated.notes) as brain:
+            _index(brain, len(dated.notes))
+            found, _ = _ask_all(brain, dated)
+        score = ndcg_at_10(dated.questions[::2], found)
+        yield Figure(
+            "LoCoMo nDCG@10, with each session dated", f"{score:.3f}", "≥ 0.84", score >= 0.84
+        )
+
+
+def _twin_run(pairs: list[tuple[str, ...]], loser: str) -> Iterator[bool]:
+    then = today() - timedelta(365 if loser == "stale" else 0)
+    with fresh_brain({}) as brain:
+        for number, (fresh, twin) in enumerate(pairs):
+            brain.note(f"{number}/a.md", "Note", "", claim=fresh, date=today())
+            brain.note(f"{number}/b.md", "Note", "", claim=twin, date=then)
+        brain.start()
+        brain.call("sync")
+        for fresh, twin in pairs:
+            brain.call("verify", claim=fresh)
+            if loser == "superseded":
+                with suppress(UsageError):  # The two were merged, which is a loss here.
+                    brain.call("supersede", claim=twin, by=fresh)
+        for number, (fresh, twin) in enumerate(pairs):
+            query = " ".join(word for word in content_words(fresh) if stem(word) in stems(twin))
+            paths = [hit["path"] for hit in brain.call("ask", query=query or fresh)["hits"]]
+            yield [path for path in paths if path.startswith(f"{number}/")][:1] == [
+                f"{number}/a.md"
+            ]
 
 
 def _index(brain: Sandbox, notes: int) -> tuple[float, float]:

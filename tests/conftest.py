@@ -87,6 +87,21 @@ class InProcess:
             await self.open()
         return await table.perform(Call(self.brain, caller), method, params)
 
+    async def claims(self, **filters):
+        """The ledger's rows, by their text."""
+        return {row["text"]: row for row in (await self("claims", **filters))["claims"]}
+
+    async def queue(self, kind=None):
+        return (await self("review", kind=kind))["items"]
+
+    async def job(self, name):
+        return await self("run_job", name=name)
+
+    async def lose_the_index(self):
+        await self.close()
+        self._box.home.index_db.unlink()
+        await self.open()
+
     async def paths(self, query):
         return [hit["path"] for hit in (await self("ask", query=query))["hits"]]
 

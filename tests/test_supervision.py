@@ -83,6 +83,7 @@ async def test_jobs_that_were_slept_through_run_once_and_in_order(do, clock):
     assert await ran() == []
     clock.advance(days=5)
     await do.open()
-    assert await ran() == await ran() == ["rescan", "maintain"]
+    in_order = "rescan maintain backfill resolve decay promote audit predict".split()
+    assert await ran() == await ran() == in_order
     clock.advance(minutes=35)
     assert await ran() == ["rescan", "maintain", "rescan"]

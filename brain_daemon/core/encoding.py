@@ -1,7 +1,9 @@
 """Decode text files as people save them, and remember how, so that an edit can save them alike."""
 
 import codecs
+import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from brain_daemon.core.errors import UnreadableError
 
@@ -13,6 +15,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _SAMPLE_BYTES = 4096
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,30 @@ class Decoded:
     def text(self) -> str:
         return unix_lines(self.raw)
 
+    def with_text(self, text: str) -> bytes:
+        """`text` has Unix line ends. The lines before and after the change keep their own."""
+        old, new = _LINE.findall(self.raw), _LINE.findall(text)
+        before = _alike(old, new)
+        after = _alike(old[before:][::-1], new[before:][::-1])
+        changed = "".join(new[before : len(new) - after])
+        if "\r\n" in self.raw:
+            changed = changed.replace("\n", "\r\n")
+        return self.encode("".join([*old[:before], changed, *old[len(old) - after :]]))
+
     def encode(self, raw: str) -> bytes:
         try:
             return self.mark + raw.encode(self.encoding)
         except UnicodeEncodeError:
             return raw.encode("utf-8")
+
+
+def _alike(raw_lines: list[str], lines: list[str]) -> int:
+    pairs = zip(map(unix_lines, raw_lines), lines, strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def lines_with_ends(raw: str) -> list[str]:
+    return _LINE.findall(raw)
 
 
 def unix_lines(text: str) -> str:

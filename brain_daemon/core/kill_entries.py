@@ -110,17 +110,6 @@ def parse(text: str) -> list[Entry]:
     return [entry for entry in entries if normalise_claim(entry.claim)]
 
 
-def unread_lines(text: str, entries: list[Entry]) -> list[int]:
-    """The numbers of list items and table rows that belong to no entry, and so kill nothing."""
-    shape = outline(text)
-    read = {number for entry in entries for number in entry.lines}
-    return [
-        number + 1
-        for number, line in _visible(shape, range(len(shape.lines)))
-        if number not in read and (_LIST_ITEM.match(line) or line.startswith("|"))
-    ]
-
-
 def _extent(shape: Outline, lines: range) -> range:
     """An entry that is a list item holds only what is indented under it."""
     if not _LIST_ITEM.match(shape.lines[lines.start]):

@@ -1,20 +1,16 @@
 """Write a kill into the text of `KILL_LIST.md`, changing no line that need not change."""
 
-import re
-
 from brain_daemon.core import kill_entries
-from brain_daemon.core.encoding import unix_lines
+from brain_daemon.core.encoding import lines_with_ends, unix_lines
 from brain_daemon.core.kill_entries import Entry
 from brain_daemon.core.kills import Kill
-from brain_daemon.core.markdown import outline
-
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+from brain_daemon.core.markdown import closing_fence
 
 
 def with_kill(raw: str, kill: Kill) -> str:
     """`raw` keeps its own line ends. Applying this twice gives what applying it once does."""
     newline = "\r\n" if "\r\n" in raw else "\n"
-    lines = _LINE.findall(raw)
+    lines = lines_with_ends(raw)
     if lines and not lines[-1].endswith(("\n", "\r")):
         lines[-1] += newline
     entries = [entry for entry in kill_entries.parse(unix_lines(raw)) if entry.id == kill.id]
@@ -22,21 +18,11 @@ def with_kill(raw: str, kill: Kill) -> str:
         bullets = [f"- {key}: {value}" for key, value in _bullets(kill).items() if value]
         gap = [""] if lines and lines[-1].strip() else []
         status = ": DEAD" if kill.is_name != kill_entries.is_name(kill.claim) else ""
-        added = [*_closing_fence(raw), *gap, f"## {kill.claim}{status}", *bullets]
+        added = [*closing_fence(unix_lines(raw)), *gap, f"## {kill.claim}{status}", *bullets]
         return "".join(lines + [line + newline for line in added])
     for entry in reversed(entries):
         _amend(lines, entry, kill, newline)
     return "".join(lines)
-
-
-def _closing_fence(raw: str) -> list[str]:
-    """A code fence that was left open would swallow the new entry."""
-    text = unix_lines(raw)
-    for closing in ["", *dict.fromkeys(re.findall(r"(?m)^ {0,3}(`{3,}|~{3,})", text))]:
-        shape = outline(f"{text}\n{closing}\n\n# end")
-        if len(shape.lines) - 1 not in shape.literal_lines:
-            return [closing] if closing else []
-    return []
 
 
 def _bullets(kill: Kill) -> dict[str, str | None]:

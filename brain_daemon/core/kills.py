@@ -22,6 +22,7 @@ class Kill:
     revive_if: str | None
     rule: str | None
     sequence: int = 0  # The event that last brought it into force. Later kills have higher ones.
+    last_event: int = 0  # The last that changed it in any way.
     revived: str | None = None
     unwritten: bool = False  # A command changed it, and the file does not show that yet.
     vanished: bool = False
@@ -64,6 +65,8 @@ class KillBook:
         elif known:
             vanished = event.type == Kind.KILL_VANISHED
             self.all[kill_id] = replace(known, unwritten=False, vanished=vanished)
+        if kill_id in self.all:
+            self.all[kill_id] = replace(self.all[kill_id], last_event=event.id)
 
 
 def from_entry(entry: Entry, fallback_date: str, fallback_rule: str | None = None) -> Kill:

@@ -10,6 +10,12 @@ _PARSER = MarkdownIt("commonmark").disable(["inline", "text_join"])
 _PARSER.disable("html_block")
 _COMMENT = re.compile(r"^ {0,3}<!--(?:(?!<!--).)*?-->", re.S | re.M)
 BLOCK_MARK = "<!-- brain:"
+GUIDE_BLOCK = "guide"
+DISPROOF_BLOCK = "disproof"
+SUMMARY_BLOCK = "summary"
+HYPOTHESES_BLOCK = "hypotheses"
+PAGE_MARK = "<!-- brain:page"
+FULL_TEXT = "## Full text"
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,15 @@ def outline(text: str) -> Outline:
     return Outline(text.split("\n"), headings, frozenset(literal))
 
 
+def closing_fence(text: str) -> list[str]:
+    """The line, if any, that ends a code fence left open, which would swallow what is appended."""
+    for closing in ["", *dict.fromkeys(re.findall(r"(?m)^ {0,3}(`{3,}|~{3,})", text))]:
+        shape = outline(f"{text}\n{closing}\n\n# end")
+        if len(shape.lines) - 1 not in shape.literal_lines:
+            return [closing] if closing else []
+    return []
+
+
 def marked_block(name: str, content: str) -> str:
     body = f"{content.strip()}\n" if content else ""
     return f"{BLOCK_MARK}{name} -->\n{body}<!-- /brain:{name} -->"
@@ -67,6 +82,30 @@ def replace_block(text: str, name: str, replacement: str) -> str:
     closing = f"<!-- /brain:{name} -->"
     end = text.find(closing, start)
     return text if start < 0 or end < 0 else text[:start] + replacement + text[end + len(closing) :]
+
+
+def with_block(text: str, name: str, content: str) -> str:
+    """Fill the block of this name, or append it if there is something to put in it."""
+    block = marked_block(name, content)
+    if block_content(text, name):
+        return replace_block(text, name, block)
+    if not content:
+        return text
+    # A lone opening mark would pair with our closing one, and swallow what lies between.
+    opened = text.replace(f"{BLOCK_MARK}{name} -->", "").removesuffix("\n")
+    return "\n".join([opened, *closing_fence(opened), "", block, ""])
+
+
+def block_content(text: str, name: str) -> str:
+    opened = text.partition(f"{BLOCK_MARK}{name} -->")[2]
+    content, closed, _ = opened.partition(f"<!-- /brain:{name} -->")
+    return content if closed else ""
+
+
+def captured_text(body: str) -> str:
+    """What a capture's source said, without what the brain put above it."""
+    below_summary = body.split(f"<!-- /brain:{SUMMARY_BLOCK} -->", 1)[-1]
+    return below_summary.strip().removeprefix(FULL_TEXT).strip()
 
 
 def without_marks(text: str) -> str:

@@ -8,13 +8,13 @@ from urllib.parse import unquote
 
 import yaml
 
+from brain_daemon.core import markdown, testimony
 from brain_daemon.core.chunking import Chunk, chunks
 from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.markdown import outline, replace_block, without_marks
+from brain_daemon.core.testimony import Testimony
+from brain_daemon.core.values import date_or_none
 from brain_daemon.core.words import one_line
-
-GUIDE_BLOCK = "guide"
-DISPROOF_BLOCK = "disproof"
 
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M)
 _MAX_FRONTMATTER_CHARS = 64_000
@@ -42,6 +42,10 @@ class Note:
     links: list[str] = field(default_factory=list)
     capture_id: str | None = None
     problem: str | None = None
+    date: str | None = None  # When it says that it was verified, or else written.
+    domain: str | None = None
+    is_narration: bool = False
+    testimony: Testimony | None = None
 
 
 def split_frontmatter(text: str) -> tuple[str | None, str]:
@@ -49,17 +53,26 @@ def split_frontmatter(text: str) -> tuple[str | None, str]:
     return (found[1], text[found.end() :]) if found else (None, text)
 
 
-def parse(text: str) -> Note:
+def parse(text: str, path: str = "") -> Note:
     """`text` must have Unix line ends. Broken YAML costs the note only its frontmatter."""
+    if text.startswith(markdown.PAGE_MARK):  # It only mirrors what is indexed elsewhere.
+        return Note()
     header, body = split_frontmatter(text)
     properties, problem = _properties(_TEMPLATE_FIELD.sub("", header or ""))
     if problem:
         body = f"{header}\n{body}"
     # The brain's own remarks would make a note match the very belief that they warn of.
-    for block in (GUIDE_BLOCK, DISPROOF_BLOCK):
+    for block in (markdown.GUIDE_BLOCK, markdown.DISPROOF_BLOCK, markdown.HYPOTHESES_BLOCK):
         body = replace_block(body, block, "")
-    body = without_marks(body)
+    marked, body = body, without_marks(body)
     shape = outline(body)
+    # Its heading alone would count for the very claim that the unread field may speak against.
+    is_in_doubt = problem and "evidence_polarity" in (header or "")
+    told = None if is_in_doubt else testimony.read(path, properties, marked, shape)
+    if told and told.statements:
+        problem = problem or next(testimony.faults(properties), None)
+    headline = told and told.headline
+    days = (date_or_none(testimony.first(properties, key)) for key in ("verified", "date"))
     first = next((h.text for h in shape.headings[:1] if h.level == 1), "")
     title = one_line(" ".join(properties.get("title", [])) or first)[:300]
     prose = _INLINE_CODE.sub(
@@ -83,6 +96,12 @@ def parse(text: str) -> Note:
         links=_distinct(_links(f"{described}\n{prose}")),
         capture_id=next(iter(properties.get("capture_id", [])), None),
         problem=problem,
+        date=next(filter(None, days), None),
+        domain=testimony.domain_of(path, properties),
+        is_narration=bool(
+            headline.is_narration if headline else testimony.stated_narration(properties)
+        ),
+        testimony=told,
     )
 
 

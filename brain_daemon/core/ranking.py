@@ -6,16 +6,45 @@ keywords alone.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
+
+from brain_daemon.core.beliefs import Belief, Status
+from brain_daemon.core.evidence import Posterior, weight
 
 # A note's id, a chunk's id and a score. Plain tuples: a query handles hundreds of them.
 ChunkScore = tuple[int, int, float]
+
+# Age and doubt only decide between notes that are about as relevant: at their floors, a note that
+# is the only answer still comes first.
+_RECENCY_FLOOR = 0.88
+_BELIEF_FLOOR, _BELIEF_CEILING = 0.88, 1.1
+_RETIRED = 0.6
+_ONE_FRESH_SOURCE = Posterior(2, 1).trust
 
 
 class Ranked(NamedTuple):
     note_id: int
     chunk_id: int | None  # None when only the note as a whole matched, by its name or tags.
     score: float  # From 0 to 1, and comparable within one query only.
+
+
+def recency(day: str, today: date, half_life: float) -> float:
+    return _RECENCY_FLOOR + (1 - _RECENCY_FLOOR) * weight(day, today, half_life)
+
+
+def credence(belief: Belief | None) -> float:
+    """A note that makes no claim stands level with one whose claim has one fresh source."""
+    if belief is None or belief.is_narration:
+        factor = 1.0
+    elif belief.status == Status.DEPRECATED:
+        factor = _RETIRED
+    elif belief.status == Status.KILLED:
+        factor = _BELIEF_FLOOR  # No lower, for its hit carries the disproof.
+    else:
+        gain = 0.6 * (belief.posterior.trust - _ONE_FRESH_SOURCE)
+        factor = min(_BELIEF_CEILING, max(_BELIEF_FLOOR, 1 + gain))
+    return factor / _BELIEF_CEILING
 
 
 def rank(

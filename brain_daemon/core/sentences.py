@@ -64,10 +64,14 @@ def _blocks(text: str) -> Iterator[str]:
         yield " ".join(lines)
 
 
+def without_markup(text: str) -> str:
+    unlinked = _LINK.sub(lambda link: link[1] or link[2] or "", _STRUCK_OUT.sub("", text))
+    return one_line(_EMPHASIS.sub("", unlinked))
+
+
 def _split_block(block: str) -> list[str]:
-    unlinked = _LINK.sub(lambda link: link[1] or link[2] or "", _STRUCK_OUT.sub("", block))
     found: list[str] = []
-    for piece in _SENTENCE_END.split(one_line(_EMPHASIS.sub("", unlinked))):
+    for piece in _SENTENCE_END.split(without_markup(block)):
         if found and _ABBREVIATION.search(found[-1][-12:]):
             found[-1] += " " + piece
         elif any(character.isalnum() for character in piece):

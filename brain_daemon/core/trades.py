@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, tzinfo
 from typing import Any, Literal
 
 from brain_daemon.core import expressions
@@ -74,6 +75,18 @@ def apply_rules(kills: Iterable[Kill], entry: Mapping[str, Any]) -> Ruling:
             undecided[kill.claim] = str(error)
     # That no rule objects says nothing about whether the trade will win.
     return Ruling("veto" if broken else "approve", 1.0 if broken else 0.5, broken, undecided)
+
+
+def day_of_trade(entry: Mapping[str, Any], zone: tzinfo) -> str | None:
+    """From its `ts`: an ISO time, or seconds or milliseconds since 1970."""
+    seconds = expressions.number(entry.get("ts"))
+    with suppress(ValueError, OverflowError, OSError):
+        if seconds is not None:
+            moment = datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, zone)
+        else:
+            moment = datetime.fromisoformat(str(entry.get("ts")))
+        return (moment.astimezone(zone) if moment.tzinfo else moment).date().isoformat()
+    return None
 
 
 def _mapped(row: dict[str, Any], mapping: Mapping[str, str]) -> dict[str, Any]:

@@ -35,6 +35,25 @@ def read_date(text: str) -> date:
     raise UsageError(f"`{text}` is not a date; write it as YYYY-MM-DD")
 
 
+def date_or_none(text: str | None) -> str | None:
+    try:
+        return read_date(text).isoformat() if text else None
+    except UsageError:
+        return None
+
+
+def read_probability(text: str) -> float:
+    found = re.fullmatch(r"(\d{1,3}(?:[.,]\d*)?|[.,]\d+)(e-\d{1,3})? ?(%?)", text.strip())
+    p = (
+        float(found[1].replace(",", ".") + (found[2] or "")) / (100 if found[3] else 1)
+        if found
+        else 2
+    )
+    if p > 1:
+        raise UsageError(f"`{text}` is not a probability; write it like 0.7 or 70%")
+    return p
+
+
 def read_dollars(text: str) -> float:
     """A cost. A minus sign is dropped, as people write a loss either way."""
     found = _AMOUNT.fullmatch(text.strip())

@@ -20,20 +20,25 @@ if TYPE_CHECKING:
 Vectors = NDArray[np.float32]
 _T = TypeVar("_T")
 _CACHED_TEXTS = 4096
+_NOMIC_PREFIXES = ("search_document: ", "search_query: ", "clustering: ")
 
 
 class Embedder(Protocol):
     name: str
     cosine_floor: float  # At or under this, a passage has nothing to do with a query.
+    cluster_threshold: float  # From here on, two claims are about the same thing.
     batch_size: int
 
     async def passages(self, texts: Sequence[str]) -> Vectors: ...
 
     async def query(self, text: str) -> Vectors: ...
 
+    async def claims(self, texts: Sequence[str]) -> Vectors: ...
+
 
 class BuiltInEmbedder:
     cosine_floor = 0.2
+    cluster_threshold = 0.65
     batch_size = 16
 
     def __init__(self, files: ModelFiles) -> None:
@@ -51,6 +56,9 @@ class BuiltInEmbedder:
 
     async def query(self, text: str) -> Vectors:
         return (await self.passages([text]))[0]  # type: ignore[no-any-return]
+
+    async def claims(self, texts: Sequence[str]) -> Vectors:
+        return await self.passages(texts)
 
     async def sentences(self, texts: Sequence[str]) -> Vectors:
         """For claims and their words, which come up again and again."""
@@ -83,14 +91,18 @@ class OllamaEmbedder:
         self._ollama = ollama
         is_nomic = "nomic-embed-text" in model
         # Nomic's models are trained with these prefixes, and score even unrelated texts high.
-        self._prefixes = ("search_document: ", "search_query: ") if is_nomic else ("", "")
+        self._prefixes = _NOMIC_PREFIXES if is_nomic else ("", "", "")
         self.cosine_floor = 0.4 if is_nomic else 0.2
+        self.cluster_threshold = 0.85 if is_nomic else 0.65
 
     async def passages(self, texts: Sequence[str]) -> Vectors:
         return await self._embed([self._prefixes[0] + text for text in texts], Priority.BACKGROUND)
 
     async def query(self, text: str) -> Vectors:
         return (await self._embed([self._prefixes[1] + text], Priority.INTERACTIVE))[0]  # type: ignore[no-any-return]
+
+    async def claims(self, texts: Sequence[str]) -> Vectors:
+        return await self._embed([self._prefixes[2] + text for text in texts], Priority.BACKGROUND)
 
     async def _embed(self, texts: Sequence[str], priority: Priority) -> Vectors:
         rows = await self._ollama.embed(self.name, texts, priority)

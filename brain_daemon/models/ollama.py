@@ -37,6 +37,7 @@ class Ollama:
         self.settings = settings
         self.address = redacted(settings.url)
         self.installed: list[str] | None = None  # None until Ollama has listed its models.
+        self.digests: dict[str, str] = {}
         self.fault: str | None = None
         self.turns = Turns()
         self._breaker = Breaker(_FAILURES_TO_OPEN, settings.cooldown_seconds)
@@ -45,13 +46,18 @@ class Ollama:
     def has(self, model: str) -> bool:
         return any(name in (model, f"{model}:latest") for name in self.installed or [])
 
+    def version_of(self, model: str) -> str:
+        """Differs once the model is pulled anew."""
+        return f"{model}@{self.digests.get(model) or self.digests.get(f'{model}:latest', '')}"
+
     async def probe(self) -> None:
         """Learn what is installed. Ollama answers this while busy, so it skips the queue."""
         if not self.settings.enabled:
             return
         try:
             listing = await self._call(lambda client: client.list(), "", _PROBE_SECONDS)
-            self.installed = [entry.model for entry in listing.models if entry.model]
+            self.digests = {m.model: m.digest or "" for m in listing.models if m.model}
+            self.installed = list(self.digests)
             if not self._breaker.is_open(anyio.current_time()):
                 self.fault = None
         except BrainError as error:

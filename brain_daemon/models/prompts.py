@@ -40,6 +40,21 @@ class Answer(BaseModel):
     sources: list[int] = Field(max_length=10)
 
 
+class OtherExplanation(BaseModel):
+    explanation: str = Field(min_length=1, max_length=400)
+    plausibility: int = Field(ge=0, le=10, strict=True)
+
+
+class Counterfactuals(BaseModel):
+    reasoning: str = Field(max_length=1000)
+    alternatives: list[OtherExplanation] = Field(min_length=3, max_length=3)
+
+
+class Rewording(BaseModel):
+    reasoning: str = Field(max_length=600)
+    belief: str = Field(max_length=300)
+
+
 def reply_tokens(context: int) -> int:
     """Thinking spends these too."""
     return min(context // 2, _MAX_REPLY_TOKENS)
@@ -65,7 +80,8 @@ def answer(question: str, sources: Sequence[dict[str, str]], context: int) -> tu
         "Answer the question from the numbered sources alone. Give `reasoning` (brief), `answer`, "
         "and `sources`: the numbers of those that the answer rests on. If they do not hold the "
         "answer, give no numbers. A source with `disproven` repeats a belief that is known to be "
-        f"false: say so, and never present that belief as true. {_DATA_ONLY}"
+        "false, and one with `outdated` no longer holds: say so, and never present such a belief "
+        f"as true. {_DATA_ONLY}"
     )
     numbered = [{"number": number, **source} for number, source in enumerate(sources, 1)]
     while True:
@@ -73,6 +89,36 @@ def answer(question: str, sources: Sequence[dict[str, str]], context: int) -> tu
         if not numbered or _fits(prompt, context):
             return prompt, len(numbered)
         numbered.pop()
+
+
+def counterfactuals(claim: str, evidence: Sequence[dict[str, str]], context: int) -> Prompt:
+    task = (
+        "Suppose that the claim is false. Give `reasoning` (brief), and `alternatives`: exactly "
+        "three different ways in which this evidence could exist all the same, such as one faulty "
+        "source behind it all, a biased sample, chance or a common cause. Each has an "
+        "`explanation` and its `plausibility` for this very evidence, a whole number from 0 (far-"
+        f"fetched) to 10 (likelier than the claim). {_DATA_ONLY}"
+    )
+    shown, length = list(evidence), 1200
+    while True:
+        excerpts = [{key: value[:length] for key, value in piece.items()} for piece in shown]
+        prompt = _prompt(task, {"claim": claim, "evidence": excerpts})
+        if _fits(prompt, context) or not shown:
+            return prompt
+        if length > 200:
+            length //= 2
+        else:
+            shown.pop()
+
+
+def belief_in(entry: str, list_name: str) -> Prompt:
+    task = (
+        f"This is one entry from someone's list of {list_name}. Give `reasoning` (brief), and "
+        "`belief`: what the entry is about, as one sentence that could be true or false. For a "
+        "killed idea, word it as it was believed, not as it was disproven. Leave it empty if the "
+        f"entry does not say. {_DATA_ONLY}"
+    )
+    return _prompt(task, {"entry": entry[:1500]})
 
 
 def _prompt(task: str, data: dict[str, Any]) -> Prompt:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, date, datetime, time, tzinfo
 from functools import cached_property
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
@@ -13,6 +13,7 @@ import anyio
 import structlog
 
 from brain_daemon.core.errors import BrainError
+from brain_daemon.core.events import timestamp
 from brain_daemon.home import Home
 from brain_daemon.models.suite import Models
 from brain_daemon.services.journal import Clock, Journal
@@ -66,7 +67,13 @@ class Brain:
             return datetime.now().astimezone().tzinfo or UTC
 
     def today(self) -> str:
-        return self.clock().astimezone(self.zone).date().isoformat()
+        return self.day_of(self.clock()).isoformat()
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
+    def end_of(self, day: date) -> str:
+        return timestamp(datetime.combine(day, time.max, self.zone))
 
     def report(self, subject: str, problem: str | None) -> None:
         if problem is None:
@@ -122,6 +129,7 @@ async def open_brain(
         )
         stack.push_async_callback(brain.models.close)
         index.on_reset = lambda: brain.signals.announce(Topic.INDEX_RESET)
+        journal.on_commit = lambda: brain.signals.announce(Topic.EVENTS)
         stack.push_async_callback(_leave_index_current, journal)
         yield brain
     finally:

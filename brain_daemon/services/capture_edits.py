@@ -19,5 +19,4 @@ def _rewrite(path: Path, change: Callable[[str], str]) -> None:
     saved = decode(old)
     text = change(saved.text)
     if text != saved.text:
-        raw = text.replace("\n", "\r\n") if "\r\n" in saved.raw else text
-        files.replace(path, saved.encode(raw), expected=old)
+        files.replace(path, saved.with_text(text), expected=old)

@@ -1,7 +1,9 @@
 """`sync` and `rebuild`: run each worker's step until nothing is left."""
 
 from brain_daemon.services import (
+    comparing,
     embedding,
+    hearing,
     inbox,
     indexing,
     kill_list,
@@ -11,6 +13,7 @@ from brain_daemon.services import (
     screening,
     status,
     summarising,
+    upkeep,
 )
 from brain_daemon.services.brain import off_loop
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
@@ -51,6 +54,12 @@ async def _finish_index(call: Call) -> Standing:
         await screening.catch_up(brain, progress)
         if not await indexing.refresh(brain, progress=progress):
             break
+    await hearing.catch_up(brain, progress)
+    await comparing.catch_up(brain, progress)
+    await upkeep.step(brain, progress)
+    # Upkeep may have written in the vault.
+    await embedding.catch_up(brain, progress)
+    await screening.catch_up(brain, progress)
     return await status.standing(brain)
 
 

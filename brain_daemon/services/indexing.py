@@ -1,6 +1,7 @@
 """Keep the index's notes and keywords in step with the vault."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,6 +29,26 @@ class Scans:
     unreadable: dict[str, str] = field(default_factory=dict)
     finished_generation: int = -1  # The index generation that a whole scan last completed in.
     backlog: int = 0
+    running: int = 0
+    version: int = 0  # Goes up whenever notes have come, changed or gone.
+    _ended: anyio.Event = field(default_factory=anyio.Event)
+
+    @contextmanager
+    def scanning(self) -> Iterator[None]:
+        """Meanwhile a renamed note may be in the index twice, or not at all."""
+        self.running += 1
+        try:
+            yield
+        finally:
+            self.running -= 1
+            if not self.running:
+                self._ended.set()
+                self._ended = anyio.Event()
+
+    async def pause(self) -> None:
+        """Wait for a moment at which no scan runs."""
+        while self.running:
+            await self._ended.wait()
 
 
 async def refresh(
@@ -37,6 +58,11 @@ async def refresh(
 
     With `reread`, a note's size and times are not taken as proof that it is unchanged.
     """
+    with brain.state(Scans).scanning():
+        return await _refresh(brain, under, progress, reread=reread)
+
+
+async def _refresh(brain: Brain, under: str, progress: Progress, *, reread: bool) -> int:
     scans, generation = brain.state(Scans), brain.index.generation
     try:
         async with brain.locks["indexing"]:
@@ -49,6 +75,7 @@ async def refresh(
             ]
             for at in range(0, len(gone), _BATCH_NOTES):
                 await brain.index.write(notes.remove, gone[at : at + _BATCH_NOTES])
+                _announce(brain)
     except IndexResetError:
         raise
     except UnavailableError as error:
@@ -66,6 +93,7 @@ async def refresh(
     if not under and scans.finished_generation != generation == brain.index.generation:
         await brain.index.write(set_meta, "scanned", str(brain.vault.root))
         scans.finished_generation = generation
+        _announce(brain)
     if changed:
         log.info("vault.indexed", changed=changed)
     return changed
@@ -88,9 +116,14 @@ async def _index_all(
             await brain.index.write(notes.save, files)
         changed += sum(file.note is not None for file in files)
         scans.backlog = len(stale)
-        brain.signals.announce(Topic.NOTES)
+        _announce(brain)
         progress("Indexing notes", total - len(stale), total)
     return changed
+
+
+def _announce(brain: Brain) -> None:
+    brain.state(Scans).version += 1
+    brain.signals.announce(Topic.NOTES)
 
 
 def _read_batch(
@@ -102,7 +135,7 @@ def _read_batch(
     files = []
     for path, listed in batch.items():
         try:
-            content, note = vault.read(listed, known[path].hash if path in known else None)
+            content, note = vault.read(path, listed, known[path].hash if path in known else None)
         except FileNotFoundError:
             continue  # Its removal is reported, or found by the next scan.
         except OSError as error:
@@ -111,7 +144,7 @@ def _read_batch(
         except Exception as error:  # One odd note must not keep the rest out of the index.
             log.exception("note.unparsed", path=path)
             content, note = "", Note(problem=f"it could not be parsed ({type(error).__name__})")
-        files.append(NoteFile(path, listed.signature, content, note))
+        files.append(NoteFile(path, listed.signature, listed.modified, content, note))
     return files
 
 
@@ -130,8 +163,15 @@ async def follow_changes(brain: Brain, paths: Collection[Path], progress: Progre
         or len(places) > _PATHS_WORTH_A_FULL_SCAN
     ):
         places = {""}
-    for place in places:
-        await refresh(brain, place, progress=progress)
+    with brain.state(Scans).scanning():
+        for place in places:
+            await refresh(brain, place, progress=progress)
+
+
+def is_whole(brain: Brain) -> bool:
+    """Does the index hold the whole vault, so that a note which is not in it is truly gone?"""
+    scans = brain.state(Scans)
+    return not scans.running and not _is_scanning(brain) and "vault" not in brain.problems
 
 
 async def ensure_current(brain: Brain, progress: Progress) -> list[str]:

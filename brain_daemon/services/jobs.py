@@ -1,6 +1,7 @@
 """The scheduled jobs. Each has a cron line of the same name under `[schedule]`."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -10,29 +11,57 @@ from pydantic import BaseModel
 from brain_daemon.core import schedule
 from brain_daemon.core.errors import UsageError
 from brain_daemon.core.events import Event, Kind, NewEvent, timestamp
-from brain_daemon.services import indexing
+from brain_daemon.services import (
+    auditing,
+    comparing,
+    decay,
+    forecasts,
+    hearing,
+    indexing,
+    promotion,
+    resolving,
+)
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.signals import Progress
-from brain_daemon.store import event_log, vectors
+from brain_daemon.store import event_log, ledger, vectors
 from brain_daemon.store.index import check_integrity
 
 log = structlog.get_logger()
 
 
-async def _rescan(brain: Brain, progress: Progress) -> dict[str, Any]:
-    return {"notes_changed": await indexing.refresh(brain, reread=True, progress=progress)}
+@dataclass(frozen=True)
+class Run:
+    brain: Brain
+    progress: Progress
+    by_hand: bool
 
 
-async def _maintain(brain: Brain, _: Progress) -> dict[str, Any]:
-    await brain.index.write(check_integrity)
-    return {"vectors_pruned": await brain.index.write(vectors.prune_spares)}
+async def _rescan(run: Run) -> dict[str, Any]:
+    return {"notes_changed": await indexing.refresh(run.brain, reread=True, progress=run.progress)}
+
+
+async def _maintain(run: Run) -> dict[str, Any]:
+    await run.brain.index.write(check_integrity)
+    return {"vectors_pruned": await run.brain.index.write(vectors.prune_spares)}
+
+
+async def _backfill(run: Run) -> dict[str, Any]:
+    changes = await hearing.backfill(run.brain, run.progress)
+    await comparing.catch_up(run.brain, run.progress)
+    return {"changes": changes, "claims": await run.brain.journal.read(ledger.count)}
 
 
 # Jobs that were slept through run in this order.
-JOBS: dict[str, Callable[[Brain, Progress], Awaitable[dict[str, Any]]]] = {
+JOBS: dict[str, Callable[[Run], Awaitable[dict[str, Any]]]] = {
     "rescan": _rescan,
     "maintain": _maintain,
+    "backfill": _backfill,
+    "resolve": lambda run: resolving.run(run.brain, run.progress),
+    "decay": lambda run: decay.run(run.brain, run.progress),
+    "promote": lambda run: promotion.run(run.brain, run.progress, by_hand=run.by_hand),
+    "audit": lambda run: auditing.run(run.brain, run.progress, by_hand=run.by_hand),
+    "predict": lambda run: forecasts.make_round(run.brain, run.progress),
 }
 
 
@@ -67,14 +96,19 @@ async def run_due(brain: Brain, progress: Progress) -> None:
             await brain.journal.commit(NewEvent(Kind.JOB_RAN, actor=name))
         elif schedule.is_due(cron, datetime.fromisoformat(last.ts), brain.clock(), brain.zone):
             with brain.reporting(f"job {name}"):
-                await _run(brain, name, progress)
+                await _run(name, Run(brain, progress, by_hand=False))
 
 
-async def _run(brain: Brain, name: str, progress: Progress) -> dict[str, Any]:
-    async with brain.locks[f"job {name}"]:
-        result = await JOBS[name](brain, progress)
-        await brain.journal.commit(NewEvent(Kind.JOB_RAN, {"result": result}, actor=name))
-    log.info("job.ran", job=name, **result)
+async def _run(name: str, run: Run) -> dict[str, Any]:
+    async with run.brain.locks[f"job {name}"]:
+        result = await JOBS[name](run)
+        # What a job decides has events of its own, so its lists are only counted here.
+        counted = {
+            key: len(value) if isinstance(value, list) else value for key, value in result.items()
+        }
+        await run.brain.journal.commit(NewEvent(Kind.JOB_RAN, {"result": counted}, actor=name))
+    run.brain.report(f"job {name}", None)
+    log.info("job.ran", job=name, **counted)
     return result
 
 
@@ -89,7 +123,8 @@ class JobReply(BaseModel, extra="allow"):
 async def _run_job(call: Call, request: JobRequest) -> JobReply:
     if request.name not in JOBS:
         raise UsageError(f"There is no job {request.name!r}. The jobs are: {', '.join(JOBS)}.")
-    return JobReply(job=request.name, **await _run(call.brain, request.name, call.progress))
+    run = Run(call.brain, call.progress, by_hand=True)
+    return JobReply(job=request.name, **await _run(request.name, run))
 
 
-RUN_JOB = Operation("run_job", JobRequest, JobReply, OWNER_ONLY, _run_job)
+RUN_JOB = Operation("run_job", JobRequest, JobReply, OWNER_ONLY, _run_job, needs_upkeep=True)

@@ -29,13 +29,14 @@ class Journal:
         self.read_only = read_only
         self._committing = anyio.Lock()
         self._projecting = anyio.Lock()
-        self._last_event = 0
+        self.on_commit: Callable[[], None] = lambda: None
+        self.last_event = 0
         self._projected = (-1, 0)  # The index's generation, and the last event applied to it.
 
     async def open(self) -> None:
         for event in await self.log.read(event_log.replay, KILL_EVENTS):
             self.kills.apply(event)
-        self._last_event = await self.log.read(event_log.count)
+        self.last_event = await self.log.read(event_log.count)
         applied, source = await self._index.read(projection.position)
         ours = await self.log.read(event_log.fingerprint, applied)
         if source not in (None, ours) and not self.read_only:
@@ -49,9 +50,10 @@ class Journal:
             with anyio.CancelScope(shield=True):
                 appended = await self.log.write(event_log.append, events, timestamp(self._clock()))
                 for new, (event, is_new) in zip(events, appended, strict=True):
-                    self._last_event = max(self._last_event, event.id)
+                    self.last_event = max(self.last_event, event.id)
                     if is_new and event.type in KILL_EVENTS and new.channel.is_replayed:
                         self.kills.apply(event)
+        self.on_commit()
         return appended
 
     async def read(
@@ -62,7 +64,7 @@ class Journal:
         return await self._index.read(query, *args, **kwargs)
 
     async def catch_up(self) -> None:
-        wanted = self._last_event
+        wanted = self.last_event
         async with self._projecting:
             while not self.read_only and self._projected < (self._index.generation, wanted):
                 generation = self._index.generation

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from brain_daemon.core.errors import StoreError, UnavailableError
+from brain_daemon.core.errors import BrainError, StoreError, UnavailableError
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.kills import Kill
 from brain_daemon.services import kill_list, matching
@@ -40,6 +40,17 @@ def wording_notice(reason: str) -> str:
 
 
 async def _check(call: Call, request: CheckRequest) -> CheckReply:
+    return await check(call, request.text)
+
+
+async def refuse_if_killed(call: Call, claim: str) -> None:
+    """A name matches any mention of it, which is no ground for a refusal."""
+    for match in (await check(call, claim)).matches:
+        if not call.brain.journal.kills.all[match.id].is_name:
+            raise BrainError(f'That brings back the killed belief "{match.claim}": {match.why}')
+
+
+async def check(call: Call, text: str) -> CheckReply:
     brain, models = call.brain, call.brain.models
     kills = {kill.id: kill for kill in await kill_list.in_force(brain)}
     listed = list(kills.values())
@@ -47,7 +58,7 @@ async def _check(call: Call, request: CheckRequest) -> CheckReply:
     try:
         if no_judge is None:
             findings = await matching.by_judge(
-                request.text,
+                text,
                 listed,
                 models.built_in,
                 models.judge.read,
@@ -55,7 +66,7 @@ async def _check(call: Call, request: CheckRequest) -> CheckReply:
             )
     except UnavailableError as error:
         no_judge = str(error)
-    findings = findings or await off_loop(matching.by_wording, request.text, listed)
+    findings = findings or await off_loop(matching.by_wording, text, listed)
 
     notices = [wording_notice(no_judge)] if no_judge else []
     if not findings.complete:

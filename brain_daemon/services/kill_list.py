@@ -9,17 +9,17 @@ from pydantic import BaseModel, Field
 from brain_daemon import files
 from brain_daemon.core import expressions, kill_entries
 from brain_daemon.core.encoding import decode
-from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError, UsageError
+from brain_daemon.core.errors import BrainError, UnreadableError, UsageError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.kill_writing import with_kill
 from brain_daemon.core.kills import Kill, edits_as_events, one_for_each_belief
+from brain_daemon.core.places import KILL_LIST
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.words import claim_id, normalise_claim, one_line
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.operation import ANYONE, OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.signals import Topic
 from brain_daemon.vault import template
-from brain_daemon.vault.folder import KILL_LIST
 
 SUBJECT = "kill list"
 _MIN_ID_PREFIX = 6
@@ -67,7 +67,7 @@ async def _reconcile(brain: Brain) -> None:
         signature = await off_loop(_signature, path)
         if signature == seen.signature:
             return
-        data = await off_loop(_read, brain, path)
+        data = await off_loop(brain.vault.bytes_of, KILL_LIST)
         entries, faults = await off_loop(_entries, data or b"")
         listed = one_for_each_belief(entries)
         if may_write and await brain.journal.commit(*edits_as_events(book, listed, brain.today())):
@@ -85,16 +85,6 @@ def _signature(path: Path) -> tuple[int, ...]:
     return found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
-def _read(brain: Brain, path: Path) -> bytes | None:
-    brain.vault.require()
-    try:
-        if files.is_evicted(path.stat()):
-            raise UnavailableError(f"iCloud has not downloaded {KILL_LIST}; its last state holds")
-        return path.read_bytes()
-    except FileNotFoundError:
-        return None
-
-
 def _entries(data: bytes) -> tuple[list[kill_entries.Entry], list[str]]:
     try:
         text = decode(data).text
@@ -103,16 +93,12 @@ def _entries(data: bytes) -> tuple[list[kill_entries.Entry], list[str]]:
             f"{KILL_LIST} cannot be read: {error}. Its last state holds."
         ) from error
     entries = kill_entries.parse(text)
-    faults = [fault for entry in entries for fault in entry.problems]
-    if unread := kill_entries.unread_lines(text, entries):
-        more = f" and {len(unread) - 1} more" if unread[1:] else ""
-        faults.append(f"line {unread[0]}{more}: no entry, so not killed. Give each a `##` heading.")
-    return entries, faults
+    return entries, [fault for entry in entries for fault in entry.problems]
 
 
 async def _write(brain: Brain, path: Path, kill: Kill) -> None:
     """The command is already in the log, so after a crash this is simply done again."""
-    old = await off_loop(_read, brain, path)
+    old = await off_loop(brain.vault.bytes_of, KILL_LIST)
     saved = decode(template.blank(KILL_LIST) if old is None else old)
     new = saved.encode(await off_loop(with_kill, saved.raw, kill))
     if old is None:
@@ -141,7 +127,18 @@ class KillReply(Disproof):
 
 
 async def _kill(call: Call, request: KillRequest) -> KillReply:
-    brain = call.brain
+    return await kill(call.brain, request)
+
+
+async def restore(brain: Brain, kill_id: str) -> None:
+    """Write an entry, or its rule, back into the file."""
+    async with brain.locks[SUBJECT]:
+        await _command(brain, Kind.KILL_SET, brain.journal.kills.all[kill_id].terms)
+
+
+async def kill(brain: Brain, request: KillRequest, day: str | None = None) -> KillReply:
+    """`day` is when it was killed, if that was not today."""
+    day = day or brain.today()
     claim, _ = kill_entries.read_title(redacted(request.claim))
     if not normalise_claim(claim):
         raise UsageError("claim: it has no words")
@@ -160,17 +157,17 @@ async def _kill(call: Call, request: KillRequest) -> KillReply:
         await _reconcile(brain)
         known = brain.journal.kills.all.get(claim_id(claim))
         is_name = kill_entries.is_name(request.claim)
-        base = known or Kill(claim_id(claim), claim, is_name, "", brain.today(), None, None, None)
-        kill = replace(
+        base = known or Kill(claim_id(claim), claim, is_name, "", day, None, None, None)
+        new = replace(
             base,
-            date=brain.today() if base.revived else base.date,
+            date=day if base.revived else base.date,
             rule=rule if request.rule else base.rule,
             **{name: value for name, value in given.items() if value is not None},  # type: ignore[arg-type]
         )
-        changed = kill != known or kill.revived is not None or is_gone_from_file(brain, kill)
+        changed = new != known or new.revived is not None or is_gone_from_file(brain, new)
         if changed:
-            await _command(brain, Kind.KILL_SET, kill.terms)
-    return _reply(brain, kill, changed=changed)
+            await _command(brain, Kind.KILL_SET, new.terms)
+    return _reply(brain, new, changed=changed)
 
 
 class ReviveRequest(Request):

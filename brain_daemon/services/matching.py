@@ -74,7 +74,7 @@ async def by_judge(
             continue
         if (judged := judged + 1) > budget.judged:
             break
-        if score := await _score(kill, assertion, embedder, read):
+        if score := await score_of(assertion, kill.claim, embedder, read, is_name=kill.is_name):
             findings.marks[kill.id] = Mark(kill.id, assertion.quote, round(score, 3))
     findings.complete = judged <= budget.judged and len(said) <= budget.embedded
     return findings
@@ -90,19 +90,25 @@ def _likeliest_first(text: str, kills: Sequence[Kill]) -> list[Assertion]:
     return sorted(said, key=lambda a: -max(map(len, map(set(stems(a.quote)).intersection, claims))))
 
 
-async def _score(
-    kill: Kill, assertion: Assertion, embedder: BuiltInEmbedder, read: Reader
-) -> float | None:
-    claim = kill.claim
-    ours, theirs = kill_match.key_words(claim), kill_match.key_words(assertion.substance)
+async def likeness(
+    ours: Sequence[str], theirs: Sequence[str], embedder: BuiltInEmbedder
+) -> dict[tuple[str, str], float]:
+    """The cosine of each of our words with each of theirs."""
+    if not ours or not theirs:
+        return {}
     vectors = await embedder.sentences([*ours, *theirs])
     cosines = vectors[: len(ours)] @ vectors[len(ours) :].T
-    likeness = {
-        (a, b): float(cosines[i, j]) for i, a in enumerate(ours) for j, b in enumerate(theirs)
-    }
-    overlap = Overlap.of(ours, theirs, likeness)
+    return {(a, b): float(cosines[i, j]) for i, a in enumerate(ours) for j, b in enumerate(theirs)}
+
+
+async def score_of(
+    assertion: Assertion, claim: str, embedder: BuiltInEmbedder, read: Reader, *, is_name: bool
+) -> float | None:
+    """How surely the assertion asserts the claim, or None when it does not."""
+    ours, theirs = kill_match.key_words(claim), kill_match.key_words(assertion.substance)
+    overlap = Overlap.of(ours, theirs, await likeness(ours, theirs, embedder))
     # A name asserts nothing, so the judge finds it entailed by anything nearby.
-    if not any(overlap.kept) or (kill.is_name and not all(overlap.kept)):
+    if not any(overlap.kept) or (is_name and not all(overlap.kept)):
         return None
     to_claim, from_claim = await read([(assertion.wording, claim), (claim, assertion.wording)])
     return kill_match.judged_score(assertion, to_claim, from_claim, overlap)

@@ -4,6 +4,8 @@ from functools import partial
 
 from brain_daemon.models import suite
 from brain_daemon.models.catalog import ModelFiles
+from brain_daemon.models.ollama import lacks
+from brain_daemon.services import pausing
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.signals import Progress, Topic
 
@@ -31,8 +33,22 @@ async def warm_up(brain: Brain) -> None:
             await models.built_in.warm()
 
 
+async def why_not_generating(brain: Brain, model: str, *, by_hand: bool) -> str | None:
+    """What the owner asks for `by_hand` looks for Ollama afresh, and waits for no pause."""
+    ollama = brain.models.ollama
+    if not ollama.settings.enabled:
+        return "Ollama is switched off (ollama.enabled)"
+    if by_hand and not ollama.has(model):
+        await probe_ollama(brain)
+    if ollama.installed is None:
+        return ollama.fault or "Ollama has not been asked yet"
+    if not ollama.has(model):
+        return lacks(model)
+    return None if by_hand else await pausing.why_paused(brain)
+
+
 async def probe_ollama(brain: Brain) -> None:
-    before = brain.models.ollama.installed
+    before = brain.models.ollama.installed, brain.models.ollama.digests
     await brain.models.ollama.probe()
-    if brain.models.ollama.installed != before:
+    if (brain.models.ollama.installed, brain.models.ollama.digests) != before:
         brain.signals.announce(Topic.MODELS)

@@ -2,12 +2,15 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from brain_daemon.core.encoding import valid_unicode
+from brain_daemon.core.errors import UsageError
+from brain_daemon.core.values import read_date, read_probability
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.signals import Progress, unreported
 
@@ -40,9 +43,29 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _as_date(value: object) -> date:
+    try:
+        day = read_date(str(value))
+    except UsageError as error:
+        raise ValueError(str(error)) from error
+    if not 1900 <= day.year <= 2500:
+        raise ValueError(f"the year {day.year} is out of range")
+    return day
+
+
+def _as_probability(value: object) -> object:
+    try:
+        return read_probability(str(value)) if isinstance(value, str | bool) else value
+    except UsageError as error:
+        raise ValueError(str(error)) from error
+
+
 _STORABLE = BeforeValidator(lambda value: valid_unicode(value) if isinstance(value, str) else value)
 Text = Annotated[str, Field(max_length=1_000_000), _STORABLE, AfterValidator(_not_blank)]
 Line = Annotated[str, Field(max_length=2000), _STORABLE, AfterValidator(_not_blank)]
+
+Day = Annotated[date, BeforeValidator(_as_date)]
+Probability = Annotated[float, BeforeValidator(_as_probability), Field(ge=0, le=1)]
 
 _In = TypeVar("_In", bound=Request)
 _Out = TypeVar("_Out", bound=BaseModel)
@@ -55,6 +78,8 @@ class Operation(Generic[_In, _Out]):
     reply: type[_Out]
     callers: frozenset[Caller]
     handle: Callable[[Call, _In], Awaitable[_Out]]
+    # It may change what the review queue and the vault's pages should show.
+    needs_upkeep: bool = False
 
 
 AnyOperation = Operation[Any, Any]

@@ -12,6 +12,7 @@ from brain_daemon.core import trades
 from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.kills import Kill
+from brain_daemon.core.places import KILL_LIST
 from brain_daemon.core.secrets import redact_json, redacted
 from brain_daemon.core.words import text_hash
 from brain_daemon.services import kill_list
@@ -23,7 +24,6 @@ from brain_daemon.sources import log_tail
 from brain_daemon.sources.log_tail import Cursor
 from brain_daemon.store import event_log, verdicts
 from brain_daemon.store.database import Connection
-from brain_daemon.vault.folder import KILL_LIST
 
 _EXCERPT_CHARS = 500
 

@@ -1,29 +1,33 @@
 """`ask`: hybrid search with citations and kill marks, and an answer when a model can give one."""
 
+from contextlib import suppress
 from typing import Literal
 
 import anyio
 from pydantic import BaseModel, Field
 
-from brain_daemon.core.errors import BrainError, UnavailableError
+from brain_daemon.core.beliefs import Status
+from brain_daemon.core.errors import BrainError, StoreError, UnavailableError
 from brain_daemon.core.keywords import snippet
 from brain_daemon.core.kill_entries import read_title
+from brain_daemon.core.places import KILL_LIST
 from brain_daemon.core.queueing import Priority
 from brain_daemon.core.words import claim_id
 from brain_daemon.models import prompts
 from brain_daemon.models.suite import KEYWORD_MODE
-from brain_daemon.services import embedding, indexing
+from brain_daemon.services import embedding, hearing, indexing, ledger
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.kill_check import Match, wording_notice
+from brain_daemon.services.ledger import BeliefRow
 from brain_daemon.services.operation import ANYONE, Call, Operation, Request, Text
 from brain_daemon.services.screening import Screen
-from brain_daemon.store import marks, search
+from brain_daemon.store import marks, search, witnesses
 from brain_daemon.store.index import IndexResetError
 from brain_daemon.store.marks import Mark
 from brain_daemon.store.search import Found
-from brain_daemon.vault.folder import KILL_LIST
 
 _QUERY_CHARS = 2000
+_RECALLED_SHARE = 0.7
 _EMBED_SECONDS = 5
 _SCREEN_SECONDS = 10
 # With no daemon, a question embeds this many waiting chunks itself rather than go without.
@@ -34,6 +38,7 @@ class AskRequest(Request):
     query: Text
     limit: int = Field(10, ge=1, le=1000)
     answer: bool = False
+    session: bool = False
 
 
 class Hit(BaseModel):
@@ -42,6 +47,8 @@ class Hit(BaseModel):
     heading: str
     snippet: str
     score: float
+    date: str
+    belief: BeliefRow | None
     killed: Match | None
     also_killed: list[Match]
     aliases: list[str]
@@ -67,9 +74,20 @@ async def _ask(call: Call, request: AskRequest) -> AskReply:
     notices = await indexing.ensure_current(brain, call.progress)
     if brain.workers is None and await embedding.backlog(brain) <= _EMBED_NOW_CHUNKS:
         await embedding.catch_up(brain, call.progress)
+    if brain.workers is None:
+        await hearing.catch_up(brain, call.progress)
     screen = await Screen.current(brain)
     vector = await _query_vector(brain, query, notices)
-    result = await brain.index.read(search.search, query, vector, request.limit)
+    result = await brain.journal.read(
+        search.search,
+        query,
+        vector,
+        request.limit,
+        ledger.ageing(brain, brain.today()),
+        with_narration=request.session,
+    )
+    if result.narration_left_out:
+        notices.append(f"Left out as narration: {result.narration_left_out}. `--session` shows it.")
     if vector and result.unembedded:
         notices.append(
             f"{result.unembedded} passages await their vectors, and were searched by keywords "
@@ -83,9 +101,17 @@ async def _ask(call: Call, request: AskRequest) -> AskReply:
             answer = await _answer(brain, query, result.found, hits)
         except BrainError as error:
             notices.append(f"No answer: {error}.")
+    with suppress(StoreError):  # A full disk must not cost the owner the hits.
+        await _note_use(brain, hits, answer.cites if answer else [])
     return AskReply(
         hits=hits, mode="hybrid" if vector else "keyword", answer=answer, notices=notices
     )
+
+
+async def _note_use(brain: Brain, hits: list[Hit], cited: list[str]) -> None:
+    """A hit far behind the best was only padding, and makes no belief "in use"."""
+    recalled = [hit.path for hit in hits if hit.score >= _RECALLED_SHARE * hits[0].score]
+    await ledger.note_use(brain, await brain.index.read(witnesses.claims_at, recalled + cited))
 
 
 async def _query_vector(brain: Brain, query: str, notices: list[str]) -> search.QueryVector | None:
@@ -132,7 +158,7 @@ async def _kill_marks(
 
 
 def _hit(found: Found, query: str, killed: list[Match]) -> Hit:
-    note, chunk, score = found
+    note, chunk, score, day, belief = found
     in_view_first = sorted(killed, key=lambda match: match.quote not in chunk.passage)
     return Hit(
         path=note.path,
@@ -140,6 +166,8 @@ def _hit(found: Found, query: str, killed: list[Match]) -> Hit:
         heading=chunk.heading,
         snippet=snippet(chunk.text, query),
         score=round(score, 4),
+        date=day,
+        belief=belief and BeliefRow.of(belief),
         killed=in_view_first[0] if killed else None,
         also_killed=in_view_first[1:],
         aliases=note.aliases,
@@ -150,8 +178,10 @@ def _hit(found: Found, query: str, killed: list[Match]) -> Hit:
 
 async def _answer(brain: Brain, question: str, found: list[Found], hits: list[Hit]) -> CitedAnswer:
     sources = []
-    for (_, chunk, _), hit in zip(found, hits, strict=True):
-        source = {"note": hit.path, "text": chunk.passage}
+    for (_, chunk, *_), hit in zip(found, hits, strict=True):
+        source = {"note": hit.path, "date": hit.date, "text": chunk.passage}
+        if hit.belief and hit.belief.status == Status.DEPRECATED:
+            source["outdated"] = hit.belief.reason or ""
         if hit.killed:
             kills = [hit.killed, *hit.also_killed]
             source["disproven"] = " ".join(

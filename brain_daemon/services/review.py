@@ -1,47 +1,173 @@
-"""What waits for the owner."""
+"""List what waits for the owner, and carry out what they decide."""
 
-from pydantic import BaseModel
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from datetime import date, timedelta
+from typing import Literal
 
-from brain_daemon.core.kills import Kill
-from brain_daemon.services import kill_list
+from pydantic import BaseModel, Field
+
+from brain_daemon.core.errors import BrainError, UsageError
+from brain_daemon.core.events import Channel, Kind, NewEvent
+from brain_daemon.core.proposals import HEADINGS, Decision, Matter, Proposal
+from brain_daemon.services import (
+    adopting,
+    auditing,
+    comparing,
+    confirming,
+    contradictions,
+    decay,
+    forecasts,
+    hearing,
+    hypotheses,
+    kill_list,
+    promotion,
+    proposing,
+    upkeep,
+)
 from brain_daemon.services.brain import Brain
-from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
-from brain_daemon.vault.folder import KILL_LIST
+from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
+from brain_daemon.services.proposing import Choice
+from brain_daemon.store import proposals
+
+Handler = Callable[[Choice], Awaitable[list[NewEvent]]]
+_MIN_ID_PREFIX = 4
+
+
+async def _put_back(choice: Choice) -> list[NewEvent]:
+    await kill_list.restore(choice.brain, choice.proposal.subject["id"])
+    choice.said = "It is back in the kill list."
+    return []
+
+
+# Each returns the events that are committed together with the decision.
+_ON_APPROVAL: dict[Matter, Handler] = {
+    Matter.HYPOTHESIS_KILL: hypotheses.kill_as_proposed,
+    Matter.KILL_VANISHED: _put_back,
+    Matter.RULE_VANISHED: _put_back,
+    Matter.CONTRADICTION: contradictions.accept,
+    Matter.DOUBLE_DOWN: hypotheses.confirm_as_proposed,
+    Matter.FINDING: confirming.confirm,
+    Matter.CONCERN: auditing.uphold,
+    Matter.HYPOTHESIS_DUE: hypotheses.extend,
+    Matter.FORECAST_DUE: forecasts.came_true,
+    Matter.HOLD: promotion.overrule,
+    Matter.DECAYED: decay.still_holds,
+    Matter.ADOPT: adopting.take_in,
+}
+_ON_REJECTION: dict[Matter, Handler] = {
+    Matter.CONTRADICTION: contradictions.dismiss,
+    Matter.FINDING: confirming.refuse,
+    Matter.FORECAST_DUE: forecasts.came_false,
+}
+
+
+class ReviewRequest(Request):
+    kind: Matter | None = None
+    snoozed: bool = False
 
 
 class ReviewItem(BaseModel):
     id: str
     kind: str
     summary: str
+    details: list[str]
+    claims: list[str]
+
+
+class Group(BaseModel):
+    kind: str
+    title: str
+    count: int
+    approve: str  # What approving one does.
+    reject: str
 
 
 class ReviewReply(BaseModel):
     items: list[ReviewItem]
+    groups: list[Group]
+    snoozed: int
+    notices: list[str]
 
 
-def items(brain: Brain) -> list[ReviewItem]:
-    kills = brain.journal.kills.in_force
-    return [_gone(kill) for kill in kills if kill_list.is_gone_from_file(brain, kill)]
+async def _current(call: Call) -> tuple[proposing.Queue, list[str]]:
+    notices = await hearing.ensure_current(call.brain, call.progress)
+    if not notices:
+        await upkeep.step(call.brain, call.progress)
+    return await proposing.queue(call.brain), notices
 
 
-def _gone(kill: Kill) -> ReviewItem:
-    kind, summary = (
-        "kill_vanished",
-        f'"{kill.claim}" is gone from {KILL_LIST}, and stays killed. Put it back, kill it again, '
-        f"or lift it with `brainctl revive {kill.id[:12]}`.",
-    )
-    if not kill.vanished:
-        kind, summary = (
-            "rule_vanished",
-            f'The rule of "{kill.claim}" is gone from {KILL_LIST}, and stays in force. Put back '
-            f"`- rule: {kill.rule}`, or lift it with `- rule: none`.",
+async def _review(call: Call, request: ReviewRequest) -> ReviewReply:
+    queue, notices = await _current(call)
+    if waiting := await comparing.backlog(call.brain):
+        notices.append(
+            f"{waiting:,} claims are yet to be compared. `brainctl sync` waits for that."
         )
-    return ReviewItem(id=f"{kind}-{kill.id[:12]}", kind=kind, summary=summary)
+    listed = queue.snoozed if request.snoozed else queue.waiting
+    items = [item for item in listed if request.kind in (None, item.kind)]
+    return ReviewReply(
+        items=[ReviewItem.model_validate(item, from_attributes=True) for item in items],
+        groups=[
+            Group(kind=kind, title=h.title, count=count, approve=h.approving, reject=h.rejecting)
+            for kind, count in Counter(item.kind for item in items).items()
+            for h in [HEADINGS[kind]]
+        ],
+        snoozed=len(queue.snoozed),
+        notices=notices,
+    )
 
 
-async def _review(call: Call, _: Request) -> ReviewReply:
-    await kill_list.in_force(call.brain)
-    return ReviewReply(items=items(call.brain))
+class DecideRequest(Request):
+    id: Line
+    decision: Literal["approve", "reject", "snooze"]
+    keep: Literal["newer", "older"] | None = None
+    wording: Line | None = None
+    days: int = Field(7, ge=1, le=3650)
 
 
-REVIEW = Operation("review", Request, ReviewReply, OWNER_ONLY, _review)
+class DecideReply(BaseModel):
+    id: str
+    kind: str
+    summary: str
+    decision: Decision
+    result: str
+
+
+async def _decide(call: Call, request: DecideRequest) -> DecideReply:
+    brain = call.brain
+    async with brain.locks["deciding"]:
+        queue, _ = await _current(call)
+        item = await _named(brain, [*queue.waiting, *queue.snoozed], request.id)
+        if request.keep and item.kind != Matter.CONTRADICTION:
+            raise UsageError("keep: only a contradiction has two sides")
+        if request.wording and item.kind != Matter.ADOPT:
+            raise UsageError("wording: only an entry to adopt can be reworded")
+        choice, until = Choice(call, item, request.keep, request.wording), None
+        decision, handler = {
+            "approve": (Decision.APPROVED, _ON_APPROVAL[item.kind]),
+            "reject": (Decision.REJECTED, _ON_REJECTION.get(item.kind)),
+            "snooze": (Decision.SNOOZED, None),
+        }[request.decision]
+        if decision == Decision.SNOOZED:
+            until = (date.fromisoformat(brain.today()) + timedelta(request.days)).isoformat()
+            choice.said = f"It comes back on {until}."
+        decided = {"id": item.id, "kind": item.kind, "decision": decision, "until": until}
+        events = await handler(choice) if handler else []
+        await brain.journal.commit(*events, NewEvent(Kind.DECIDED, decided, Channel.OWNER))
+    result = choice.said or "It will not come back."
+    return DecideReply(
+        id=item.id, kind=item.kind, summary=item.summary, decision=decision, result=result
+    )
+
+
+async def _named(brain: Brain, items: list[Proposal], wanted: str) -> Proposal:
+    found = [item for item in items if len(wanted) >= _MIN_ID_PREFIX and item.id.startswith(wanted)]
+    if len(found) == 1:
+        return found[0]
+    if last := (await brain.journal.read(proposals.decisions)).get(wanted):
+        raise BrainError(f"{wanted} was {last.decision} already.")
+    raise BrainError(f"No one item waits under the id {wanted}. `brainctl review` lists them.")
+
+
+REVIEW = Operation("review", ReviewRequest, ReviewReply, OWNER_ONLY, _review)
+DECIDE = Operation("decide", DecideRequest, DecideReply, OWNER_ONLY, _decide, needs_upkeep=True)

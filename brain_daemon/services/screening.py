@@ -4,19 +4,20 @@ The judge's readings are logged, so screening again after a rebuild needs only t
 """
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from brain_daemon.core.chunking import Chunk
 from brain_daemon.core.errors import BrainError
-from brain_daemon.core.events import Kind, NewEvent
-from brain_daemon.core.kill_match import Reading, mentions
+from brain_daemon.core.kill_match import mentions
 from brain_daemon.core.kills import Kill
-from brain_daemon.core.words import stems, text_hash
+from brain_daemon.core.places import KILL_LIST
+from brain_daemon.core.words import stems
 from brain_daemon.services import capture_edits, kill_list, matching
 from brain_daemon.services.brain import Brain, off_loop
+from brain_daemon.services.judging import Judging
 from brain_daemon.services.kill_check import Match
 from brain_daemon.services.signals import Progress
 from brain_daemon.store import marks, notes, vectors
@@ -24,7 +25,6 @@ from brain_daemon.store.database import Connection
 from brain_daemon.store.marks import Mark
 from brain_daemon.store.notes import StoredNote
 from brain_daemon.vault.capture_note import with_disproofs
-from brain_daemon.vault.folder import KILL_LIST
 
 # Low, because the sentence that matters may be a small part of its chunk.
 _CHUNK_SIMILARITY = 0.3
@@ -106,18 +106,13 @@ class Screen:
             return {}
         return (
             await matching.by_judge(
-                _text(note, near), kills, models.built_in, self._read, matching.UNLIMITED
+                _text(note, near),
+                kills,
+                models.built_in,
+                Judging(self.brain).read,
+                matching.UNLIMITED,
             )
         ).marks
-
-    async def _read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
-        keys = [text_hash("\n".join(pair))[:32] for pair in pairs]
-        known = await self.brain.journal.read(marks.readings, keys)
-        if not all(key in known for key in keys):
-            known = dict(zip(keys, await self.brain.models.judge.read(pairs), strict=True))
-            judged = {"model": self.brain.models.judge.files.model.repo, "readings": known}
-            await self.brain.journal.commit(NewEvent(Kind.JUDGED, judged))
-        return [known[key] for key in keys]
 
 
 def _chunks_and_vectors(

@@ -23,6 +23,8 @@ class Topic(Enum):
     LINKS = auto()
     MODELS = auto()
     SETTINGS = auto()
+    CLAIMS = auto()
+    EVENTS = auto()
     INDEX_RESET = auto()
 
 

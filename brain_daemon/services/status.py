@@ -1,6 +1,8 @@
 """`status`: what the brain holds, what waits, and what is wrong."""
 
 import os
+from collections.abc import Iterator
+from itertools import groupby
 
 from pydantic import BaseModel
 
@@ -9,13 +11,22 @@ from brain_daemon.core.errors import BrainError
 from brain_daemon.core.secrets import redacted
 from brain_daemon.models.catalog import JUDGE
 from brain_daemon.models.suite import KEYWORD_MODE
-from brain_daemon.services import inbox, jobs, kill_list, review, screening, summarising
+from brain_daemon.services import (
+    adopting,
+    comparing,
+    inbox,
+    jobs,
+    kill_list,
+    proposing,
+    screening,
+    summarising,
+)
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.indexing import Scans
 from brain_daemon.services.jobs import JobState
 from brain_daemon.services.kill_list import KillFile
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
-from brain_daemon.store import captures, event_log, notes, verdicts
+from brain_daemon.store import captures, event_log, ledger, notes, verdicts, witnesses
 
 _RECENT_CAPTURES = 5
 _NOTE_PROBLEMS_LISTED = 10
@@ -29,7 +40,9 @@ class Counts(BaseModel):
     kills: int = 0
     captures: int = 0
     verdicts: int = 0
+    claims: int = 0  # Valid or not.
     review: int = 0
+    not_understood: int = 0
 
 
 class Waiting(BaseModel):
@@ -95,14 +108,23 @@ class Status(Standing):
 
 async def standing(brain: Brain) -> Standing:
     kills = await kill_list.in_force(brain)
+    try:
+        await off_loop(brain.vault.require)
+    except BrainError as error:
+        brain.report("vault", str(error))
     indexed = await brain.index.read(notes.counts)
+    unread: list[adopting.Entry] = []
+    with brain.reporting("lists"):
+        unread = await adopting.not_understood(brain)
     counts = Counts(
         **indexed._asdict(),
         events=await brain.journal.log.read(event_log.count),
         kills=len(kills),
         captures=await brain.journal.read(captures.count),
         verdicts=await brain.journal.read(verdicts.count),
-        review=len(review.items(brain)),
+        claims=await brain.journal.read(ledger.count),
+        review=len((await proposing.queue(brain)).waiting),
+        not_understood=len(unread),
     )
     aside = [
         SetAside(
@@ -118,8 +140,15 @@ async def standing(brain: Brain) -> Standing:
         waiting=await _waiting(brain, indexed.chunks - indexed.embedded),
         # Deleting the file, or dropping it again, is how the owner dismisses it.
         set_aside=await off_loop(lambda: [item for item in aside if os.path.lexists(item.path)]),
-        problems=await _problems(brain),
+        problems=await _problems(brain) + list(_unread_lists(unread)),
     )
+
+
+def _unread_lists(unread: list[adopting.Entry]) -> Iterator[str]:
+    for _, of_one_file in groupby(unread, lambda entry: entry.path):
+        first, *rest = of_one_file
+        more = f" and {len(rest)} more" if rest else ""
+        yield f"{first.place}{more}: not understood, so not in effect. Run `brainctl adopt`."
 
 
 async def _waiting(brain: Brain, unembedded: int) -> list[Waiting]:
@@ -141,6 +170,11 @@ async def _waiting(brain: Brain, unembedded: int) -> list[Waiting]:
             brain.problems.get("embedding"),
         ),
         "notes to check for killed beliefs": (await screening.backlog(brain), None),
+        "notes to read for claims": (await brain.index.read(witnesses.backlog), None),
+        "claims to compare": (
+            await comparing.backlog(brain),
+            brain.models.why_no_judge or brain.problems.get("comparing"),
+        ),
         "summaries by a language model": (
             summaries,
             await summarising.why_waiting(brain) if summaries else None,
@@ -153,10 +187,6 @@ async def _waiting(brain: Brain, unembedded: int) -> list[Waiting]:
 
 
 async def _problems(brain: Brain) -> list[str]:
-    try:
-        await off_loop(brain.vault.require)
-    except BrainError as error:
-        brain.report("vault", str(error))
     found = [*brain.problems.values(), *brain.state(KillFile).faults]
     found += [files.why_absent for files in brain.models.missing if files.named_folder]
     by_note = brain.state(Scans).unreadable | await brain.index.read(notes.problems)

@@ -11,8 +11,8 @@ from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.queueing import Priority
 from brain_daemon.core.secrets import redacted
 from brain_daemon.models import prompts
-from brain_daemon.models.ollama import BadReplyError, lacks
-from brain_daemon.services import capture_edits, pausing
+from brain_daemon.models.ollama import BadReplyError
+from brain_daemon.services import capture_edits, model_care
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.inbox import MAX_ATTEMPTS
 from brain_daemon.services.signals import Progress
@@ -45,12 +45,7 @@ async def backlog(brain: Brain) -> tuple[list[captures.Capture], list[captures.C
 
 
 async def why_waiting(brain: Brain) -> str | None:
-    ollama, model = brain.models.ollama, brain.settings.models.distil
-    if not ollama.settings.enabled:
-        return "Ollama is switched off (ollama.enabled)"
-    if ollama.installed is None:
-        return ollama.fault or "Ollama has not been asked yet"
-    return await pausing.why_paused(brain) if ollama.has(model) else lacks(model)
+    return await model_care.why_not_generating(brain, brain.settings.models.distil, by_hand=False)
 
 
 async def catch_up(brain: Brain, progress: Progress) -> None:

@@ -8,18 +8,26 @@ from pydantic import ValidationError
 
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.services import (
+    adopting,
+    calibration,
     capturing,
     catching_up,
+    claims,
     events,
+    forecasts,
+    hypotheses,
     indexing,
     jobs,
     kill_check,
     kill_list,
     oversight,
     pausing,
+    promotion,
     recall,
     review,
+    rulings,
     status,
+    upkeep,
 )
 from brain_daemon.services.operation import AnyOperation, Call
 from brain_daemon.store.index import IndexResetError
@@ -32,7 +40,24 @@ _DECLARED: list[AnyOperation] = [
     kill_list.KILL,
     kill_list.REVIVE,
     kill_list.KILLS,
+    claims.CLAIMS,
+    claims.WHY,
+    rulings.VERIFY,
+    rulings.DEPRECATE,
+    rulings.SUPERSEDE,
+    rulings.UNMERGE,
+    hypotheses.NEW,
+    hypotheses.LIST,
+    hypotheses.KILL,
+    hypotheses.CONFIRM,
+    promotion.SWEEP,
+    forecasts.PREDICT,
+    forecasts.RESOLVE,
+    forecasts.LIST,
+    calibration.CALIBRATION,
     review.REVIEW,
+    review.DECIDE,
+    adopting.ADOPT,
     oversight.VERDICTS,
     events.RECORD_EVENT,
     events.QUERY_EVENTS,
@@ -72,6 +97,8 @@ async def perform(call: Call, name: str, params: Mapping[str, Any]) -> dict[str,
         except IndexResetError:
             await indexing.refresh(call.brain, progress=call.progress)
             reply = await operation.handle(call, request)
+        if operation.needs_upkeep:
+            await upkeep.after_a_command(call.brain, call.progress)
     except OSError as error:
         raise BrainError(f"{name} failed: {error}") from error
     dumped: dict[str, Any] = reply.model_dump(mode="json")

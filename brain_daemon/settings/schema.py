@@ -54,6 +54,7 @@ def _plain_name(name: str) -> str:
 
 Folder = Annotated[Path, AfterValidator(_absolute)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Days = Annotated[float, Field(ge=0.01, allow_inf_nan=False)]
 Cron = Annotated[str, AfterValidator(check_cron)]
 Name = Annotated[str, AfterValidator(_plain_name)]
 _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -111,7 +112,7 @@ class ModelSettings(Section):
     distil: str = Field("qwen3-coder:30b", min_length=1)
     """The Ollama model that summarises captures."""
     reason: str = Field("deepseek-r1:8b", min_length=1)
-    """The Ollama model behind `ask --answer`."""
+    """The Ollama model behind `ask --answer`, the promotion gate and `adopt`."""
     download: bool = True
     """Download the built-in models when they are missing."""
     embedder_folder: Folder | None = None
@@ -146,6 +147,25 @@ class ScheduleSettings(Section):
     """When every note is read again, whatever its size and time say."""
     maintain: Cron = "45 3 * * *"
     """When `index.db` is checked for damage and cleared of unused vectors."""
+    backfill: Cron = "0 4 * * *"
+    """When the whole ledger is reconciled with the vault."""
+    resolve: Cron = "0 4 * * *"
+    """When forecasts that are due are settled."""
+    decay: Cron = "0 4 * * 0"
+    """When `live/DECAYED_BELIEFS.md` is written."""
+    promote: Cron = "30 4 * * *"
+    """When agreeing notes are put through the promotion gate."""
+    audit: Cron = "45 4 * * 0"
+    """When the findings are put through the gate's checks."""
+    predict: Cron = "0 5 * * 0"
+    """When the brain makes its forecasts."""
+
+
+class BeliefSettings(Section):
+    half_life_days: Days = 90
+    """How soon evidence loses half its weight, in a domain with no half-life of its own."""
+    cluster_threshold: float | None = Field(None, gt=0, le=1)
+    """The cosine from which claims may cluster. Unset: 0.85 for nomic-embed-text, else 0.65."""
 
 
 class LogSettings(Section):
@@ -167,6 +187,8 @@ class BotSettings(Section):
 class DomainSettings(Section):
     keywords: list[str] = []
     """Words that file a capture under `learning/NAME/`."""
+    half_life_days: Days | None = None
+    """How soon this domain's evidence loses half its weight."""
 
 
 class Settings(Section):
@@ -176,6 +198,7 @@ class Settings(Section):
     retrieval: RetrievalSettings = RetrievalSettings()
     models: ModelSettings = ModelSettings()
     ollama: OllamaSettings = OllamaSettings()
+    beliefs: BeliefSettings = BeliefSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     log: LogSettings = LogSettings()
     bots: dict[Name, BotSettings] = {}
@@ -184,9 +207,22 @@ class Settings(Section):
     @property
     def domain_keywords(self) -> dict[str, list[str]]:
         built_in = {name: listed.split(", ") for name, listed in _BUILT_IN_DOMAINS.items()}
-        return built_in | {name: domain.keywords for name, domain in self.domains.items()}
+        named = (item for item in self.domains.items() if "keywords" in item[1].model_fields_set)
+        return built_in | {name: domain.keywords for name, domain in named}
+
+    @property
+    def half_lives(self) -> dict[str, float]:
+        own = {name.casefold(): domain.half_life_days for name, domain in self.domains.items()}
+        return _BUILT_IN_HALF_LIVES | {name: days for name, days in own.items() if days}
 
 
+_BUILT_IN_HALF_LIVES: dict[str, float] = {
+    "polymarket": 14,
+    "crypto": 30,
+    "stocks": 60,
+    "business": 180,
+    "security": 365,
+}
 _BUILT_IN_DOMAINS = {
     "polymarket": "polymarket, kalshi, prediction market, clob",
     "crypto": "bitcoin, btc, ethereum, eth, solana, crypto, stablecoin, defi, blockchain, binance",

@@ -5,8 +5,9 @@ inside it, so a cancelled task can never leave one half open.
 """
 
 import asyncio
+import json
 import sqlite3 as typed
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
@@ -28,6 +29,14 @@ class DamagedError(StoreError):
 
 class NewerFormatError(StoreError):
     pass
+
+
+# For a list of values as one parameter: `id IN {EACH}`, with `listed(ids)`.
+EACH = "(SELECT value FROM json_each(?))"
+
+
+def listed(values: Iterable[str | int]) -> str:
+    return json.dumps(list(values))
 
 
 class Database:

@@ -18,8 +18,22 @@ MIGRATIONS = [
         capture_id TEXT,
         problem TEXT,
         -- Kills up to this event have been looked for in the note.
-        screened INTEGER NOT NULL DEFAULT 0
+        screened INTEGER NOT NULL DEFAULT 0,
+        modified REAL NOT NULL,
+        date TEXT,
+        domain TEXT,
+        is_narration INTEGER NOT NULL,
+        -- The claim that the whole note argues for.
+        claim TEXT,
+        is_hypothesis INTEGER NOT NULL,
+        -- The ledger has taken in the testimony as it now stands.
+        heard INTEGER NOT NULL DEFAULT 0,
+        testimony TEXT
     ) STRICT;
+    CREATE INDEX notes_to_hear ON notes (modified, path) WHERE NOT heard AND testimony NOT NULL;
+    CREATE INDEX notes_that_testify ON notes (path) WHERE testimony NOT NULL OR problem NOT NULL;
+    CREATE INDEX notes_of_narration ON notes (id) WHERE is_narration;
+    CREATE INDEX notes_of_hypotheses ON notes (path) WHERE is_hypothesis;
     CREATE INDEX notes_by_capture ON notes (capture_id) WHERE capture_id IS NOT NULL;
     CREATE INDEX notes_with_problems ON notes (path) WHERE problem IS NOT NULL;
     CREATE INDEX notes_by_screening ON notes (screened);
@@ -52,8 +66,106 @@ MIGRATIONS = [
         score REAL NOT NULL,
         PRIMARY KEY (note_id, kill_id)
     ) STRICT;
+    CREATE TABLE claim_vectors (claim TEXT PRIMARY KEY, vector BLOB NOT NULL) STRICT;
 
-    -- From the log.
+    -- From the log. A row with `since` and `until` holds for that span, which gives past states.
+    CREATE TABLE sources (
+        note TEXT PRIMARY KEY,
+        path TEXT NOT NULL,
+        fingerprint TEXT NOT NULL,
+        url TEXT,
+        cited_url TEXT,
+        is_source INTEGER NOT NULL,
+        arrived INTEGER NOT NULL,
+        arrived_at TEXT NOT NULL,
+        present INTEGER NOT NULL
+    ) STRICT;
+    CREATE INDEX sources_by_path ON sources (path, present);
+    CREATE INDEX sources_by_text ON sources (fingerprint, arrived);
+    CREATE INDEX sources_by_url ON sources (url, arrived) WHERE url NOT NULL;
+    CREATE INDEX sources_by_arrival ON sources (arrived);
+    CREATE TABLE claims (
+        sequence INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        text TEXT NOT NULL,
+        since TEXT NOT NULL,
+        compared INTEGER NOT NULL DEFAULT 0
+    ) STRICT;
+    CREATE INDEX claims_to_compare ON claims (sequence) WHERE NOT compared;
+    CREATE TABLE evidence (
+        claim TEXT NOT NULL,
+        note TEXT NOT NULL,
+        polarity INTEGER NOT NULL,
+        role TEXT NOT NULL,
+        date TEXT NOT NULL,
+        is_verified INTEGER NOT NULL,
+        url TEXT,
+        fingerprint TEXT,
+        source_type TEXT NOT NULL,
+        domain TEXT,
+        is_narration INTEGER NOT NULL,
+        first_date TEXT NOT NULL,
+        stated TEXT,
+        arrived INTEGER NOT NULL,
+        since TEXT NOT NULL,
+        until TEXT
+    ) STRICT;
+    CREATE INDEX evidence_by_claim ON evidence (claim, until);
+    CREATE INDEX evidence_by_note ON evidence (note, claim, until);
+    CREATE INDEX evidence_in_roles ON evidence (role) WHERE role != 'note' AND until IS NULL;
+    CREATE TABLE edges (
+        relation TEXT NOT NULL, claim TEXT NOT NULL, other TEXT NOT NULL,
+        since TEXT NOT NULL, until TEXT
+    ) STRICT;
+    CREATE INDEX edges_from ON edges (claim);
+    CREATE INDEX edges_to ON edges (other);
+    CREATE TABLE rulings (
+        sequence INTEGER PRIMARY KEY,
+        claim TEXT NOT NULL,
+        is_retired INTEGER NOT NULL,
+        why TEXT NOT NULL,
+        successor TEXT,
+        since TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX rulings_by_claim ON rulings (claim);
+    CREATE TABLE kills (
+        claim TEXT NOT NULL, why TEXT NOT NULL, date TEXT NOT NULL, since TEXT NOT NULL, until TEXT
+    ) STRICT;
+    CREATE INDEX kills_by_claim ON kills (claim);
+    CREATE TABLE uses (claim TEXT, day TEXT, PRIMARY KEY (claim, day)) STRICT, WITHOUT ROWID;
+    CREATE TABLE history (
+        claim TEXT NOT NULL, sequence INTEGER NOT NULL, ts TEXT NOT NULL, what TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX history_by_claim ON history (claim);
+    CREATE TABLE gatings (
+        purpose TEXT, claim TEXT, payload TEXT NOT NULL, PRIMARY KEY (purpose, claim)
+    ) STRICT;
+    CREATE TABLE edits (sequence INTEGER PRIMARY KEY, payload TEXT NOT NULL) STRICT;
+    CREATE TABLE proposals (
+        id TEXT PRIMARY KEY,
+        kind TEXT NOT NULL,
+        sequence INTEGER NOT NULL,
+        is_open INTEGER NOT NULL,
+        payload TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX proposals_open ON proposals (kind) WHERE is_open;
+    CREATE TABLE decisions (
+        id TEXT PRIMARY KEY, kind TEXT NOT NULL, decision TEXT NOT NULL, until TEXT
+    ) STRICT;
+    CREATE TABLE forecasts (
+        id INTEGER PRIMARY KEY,
+        author TEXT NOT NULL,
+        claim TEXT NOT NULL,
+        text TEXT NOT NULL,
+        p REAL NOT NULL,
+        raw_p REAL NOT NULL,
+        made TEXT NOT NULL,
+        due TEXT NOT NULL,
+        on_evidence INTEGER NOT NULL,
+        outcome TEXT,
+        reason TEXT,
+        resolved TEXT
+    ) STRICT;
     CREATE TABLE readings (pair TEXT PRIMARY KEY, probabilities TEXT NOT NULL) STRICT;
     CREATE TABLE captures (
         id TEXT PRIMARY KEY,
@@ -77,6 +189,7 @@ MIGRATIONS = [
         payload TEXT NOT NULL
     ) STRICT;
     CREATE INDEX verdicts_by_bot ON verdicts (bot, verdict);
+    CREATE INDEX verdicts_by_trade ON verdicts (bot, trade_id);
     CREATE INDEX verdicts_in_order ON verdicts (bot);
     CREATE TABLE outcomes (
         bot TEXT NOT NULL, trade_id TEXT NOT NULL, outcome TEXT NOT NULL,

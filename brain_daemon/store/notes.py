@@ -2,20 +2,24 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from brain_daemon.core.chunking import Chunk
+from brain_daemon.core.evidence import FOR
 from brain_daemon.core.keywords import searchable
 from brain_daemon.core.note import Note
 from brain_daemon.store import vectors
 from brain_daemon.store.database import Connection
 
+_PLAIN_FIELDS = ("capture_id", "problem", "date", "domain", "is_narration")
+
 
 class NoteFile(NamedTuple):
     path: str
     signature: str
+    modified: float
     hash: str
     note: Note | None  # None when the content is what the index already has.
 
@@ -65,18 +69,26 @@ def save(db: Connection, files: Iterable[NoteFile]) -> None:
 
 def _save(db: Connection, file: NoteFile, note: Note) -> None:
     name = PurePosixPath(file.path).stem
+    told = note.testimony
+    headline = told and told.headline
+    row = {
+        "signature": file.signature,
+        "hash": file.hash,
+        "modified": file.modified,
+        "title": note.title or name,
+        **{key: json.dumps(getattr(note, key)) for key in ("aliases", "tags", "links")},
+        **{key: getattr(note, key) for key in _PLAIN_FIELDS},
+        "claim": headline.id if headline and headline.polarity == FOR else None,
+        "is_hypothesis": bool(told and told.terms),
+        "testimony": told and json.dumps(asdict(told)),
+        "screened": 0,
+        "heard": 0,
+    }
     [note_id] = db.execute(
-        """INSERT INTO notes
-            (path, signature, hash, title, aliases, tags, links, capture_id, problem)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-        ON CONFLICT (path) DO UPDATE SET signature = ?2, hash = ?3, title = ?4, aliases = ?5,
-            tags = ?6, links = ?7, capture_id = ?8, problem = ?9, screened = 0
+        f"""INSERT INTO notes (path, {", ".join(row)}) VALUES (?{", ?" * len(row)})
+        ON CONFLICT (path) DO UPDATE SET {", ".join(f"{key} = excluded.{key}" for key in row)}
         RETURNING id""",
-        (
-            *(file.path, file.signature, file.hash, note.title or name),
-            *(json.dumps(listed) for listed in (note.aliases, note.tags, note.links)),
-            *(note.capture_id, note.problem),
-        ),
+        (file.path, *row.values()),
     ).fetchone()
     names = "\n".join(dict.fromkeys([name, note.title, *note.aliases, *note.tags]))
     db.execute(
@@ -139,6 +151,13 @@ def by_path(db: Connection, path: str) -> StoredNote | None:
 
 def by_capture(db: Connection, capture_id: str) -> list[StoredNote]:
     return _select(db, "capture_id = ?", capture_id)
+
+
+def named_like(db: Connection, words: Iterable[str]) -> dict[str, str]:
+    """The hash of each note with one of these words in its path."""
+    patterns = [f"%{word}%" for word in words]
+    likely = f"SELECT path FROM notes WHERE {' OR '.join(['path LIKE ?'] * len(patterns))}"
+    return dict(db.execute(f"SELECT path, hash FROM notes WHERE path IN ({likely})", patterns))
 
 
 def unscreened(db: Connection, up_to: int, below_id: int, limit: int) -> list[StoredNote]:

@@ -1,9 +1,10 @@
 """Apply events to `index.db`. Replaying the log from its start gives the same tables."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from brain_daemon.core.events import Event, Kind
+from brain_daemon.store import ledger_events
 from brain_daemon.store.database import Connection
 from brain_daemon.store.index import get_meta, set_meta
 
@@ -33,8 +34,29 @@ _STATEMENTS = {
     Kind.LINE_SET_ASIDE: """
         INSERT INTO bad_lines VALUES (:actor, 1, :payload ->> 'reason')
         ON CONFLICT DO UPDATE SET count = count + 1, reason = excluded.reason""",
+    Kind.EDIT_PLANNED: "INSERT INTO edits VALUES (:id, :payload)",
+    Kind.EDIT_DONE: "DELETE FROM edits WHERE sequence = :payload ->> 'planned'",
+    Kind.PROPOSED: """
+        INSERT OR REPLACE INTO proposals
+        VALUES (:payload ->> 'id', :payload ->> 'kind', :id, 1, :payload)""",
+    Kind.PROPOSAL_CLOSED: "UPDATE proposals SET is_open = 0 WHERE id = :payload ->> 'id'",
+    Kind.DECIDED: """
+        INSERT OR REPLACE INTO decisions VALUES (
+            :payload ->> 'id', :payload ->> 'kind', :payload ->> 'decision', :payload ->> 'until'
+        )""",
 }
-PROJECTED = tuple(_STATEMENTS)
+
+
+def _by_statement(db: Connection, event: Event) -> None:
+    row = {"id": event.id, "ts": event.ts, "actor": event.actor}
+    db.execute(_STATEMENTS[Kind(event.type)], row | {"payload": json.dumps(event.payload)})
+
+
+_APPLIERS: dict[Kind, Callable[[Connection, Event], None]] = {
+    **dict.fromkeys(_STATEMENTS, _by_statement),
+    **ledger_events.APPLIERS,
+}
+PROJECTED = tuple(_APPLIERS)
 
 
 def position(db: Connection) -> tuple[int, str | None]:
@@ -47,7 +69,6 @@ def apply(db: Connection, events: Sequence[Event], after: int, up_to: int, log: 
     if position(db)[0] != after:
         return
     for event in events:
-        row = {"id": event.id, "ts": event.ts, "actor": event.actor}
-        db.execute(_STATEMENTS[Kind(event.type)], row | {"payload": json.dumps(event.payload)})
+        _APPLIERS[Kind(event.type)](db, event)
     set_meta(db, "last_event", up_to)
     set_meta(db, "log", log)

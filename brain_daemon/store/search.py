@@ -2,15 +2,18 @@
 
 from typing import NamedTuple
 
+from brain_daemon.core.beliefs import Ageing, Belief, by_wording, weigh
 from brain_daemon.core.chunking import Chunk
+from brain_daemon.core.evidence import Role
 from brain_daemon.core.keywords import match_expression
-from brain_daemon.core.ranking import ChunkScore, rank
-from brain_daemon.store import notes, vectors
-from brain_daemon.store.database import Connection
+from brain_daemon.core.ranking import ChunkScore, Ranked, credence, rank, recency
+from brain_daemon.store import ledger, notes, vectors
+from brain_daemon.store.database import EACH, Connection, listed
 from brain_daemon.store.notes import StoredNote
 
 _NAME_WEIGHT = 2.0
 _MIN_CANDIDATES = 100
+_MAX_SPARE_CANDIDATES = 500  # For narration, which must not crowd out what is shown.
 _MAX_NEIGHBOURS = 4096  # sqlite-vec's limit.
 
 
@@ -18,11 +21,22 @@ class Found(NamedTuple):
     note: StoredNote
     chunk: Chunk
     score: float
+    date: str
+    belief: Belief | None  # What the whole note argues for.
 
 
 class Result(NamedTuple):
     found: list[Found]
     unembedded: int
+    narration_left_out: int
+
+
+class _Weighed(NamedTuple):
+    hit: Ranked
+    score: float
+    date: str
+    belief: Belief | None
+    is_narration: bool
 
 
 class QueryVector(NamedTuple):
@@ -31,8 +45,18 @@ class QueryVector(NamedTuple):
     cosine_floor: float
 
 
-def search(db: Connection, query: str, vector: QueryVector | None, limit: int) -> Result:
-    depth = max(_MIN_CANDIDATES, 3 * limit)
+def search(
+    db: Connection,
+    query: str,
+    vector: QueryVector | None,
+    limit: int,
+    ageing: Ageing,
+    *,
+    with_narration: bool,
+) -> Result:
+    [narration] = db.execute("SELECT count(*) FROM notes WHERE is_narration").fetchone()
+    spare = 0 if with_narration else min(narration, _MAX_SPARE_CANDIDATES)
+    depth = max(_MIN_CANDIDATES, 3 * limit) + spare
     cosines = []
     if expression := match_expression(query):
         by_note, by_chunk = _notes(db, expression, depth), _chunks(db, expression, 2 * depth)
@@ -41,12 +65,45 @@ def search(db: Connection, query: str, vector: QueryVector | None, limit: int) -
     else:
         # Punctuation and emoji have no keywords, and mean nothing to the embedder.
         by_note, by_chunk = {}, _literally(db, query, 2 * depth)
+    floor = vector.cosine_floor if vector else 0
+    weighed = _weigh(db, rank(by_note, by_chunk, cosines, floor, 2 * limit + 10 + spare), ageing)
+    shown = [item for item in weighed if with_narration or not item.is_narration][:limit]
     found = [
-        Found(note, _shown_chunk(db, note.id, hit.chunk_id), hit.score)
-        for hit in rank(by_note, by_chunk, cosines, vector.cosine_floor if vector else 0, limit)
-        if (note := notes.by_id(db, hit.note_id))
+        Found(
+            note, _shown_chunk(db, note.id, item.hit.chunk_id), item.score, item.date, item.belief
+        )
+        for item in shown
+        if (note := notes.by_id(db, item.hit.note_id))
     ]
-    return Result(found, vectors.backlog(db))
+    left_out = sum(item.is_narration and not with_narration for item in weighed[:limit])
+    return Result(found, vectors.backlog(db), left_out)
+
+
+def _weigh(db: Connection, hits: list[Ranked], ageing: Ageing) -> list[_Weighed]:
+    """By relevance times belief times recency, the best first."""
+    rows = db.execute(
+        f"""SELECT id, claim, domain, is_narration, (
+            SELECT note FROM sources WHERE path = notes.path AND present
+        ), coalesce(date, date(modified, 'unixepoch'), '1970-01-01')
+        FROM notes WHERE id IN {EACH}""",
+        [listed(hit.note_id for hit in hits)],
+    )
+    standings = {row[0]: row[1:] for row in rows}
+    claims = {claim for claim, *_ in standings.values() if claim}
+    beliefs = by_wording(weigh(ledger.records(db, claims), ageing)) if claims else {}
+    weighed = []
+    for hit in hits:
+        claim, domain, is_narration, identity, day = standings[hit.note_id]
+        belief = beliefs.get(claim)
+        if belief:
+            # The ledger's date, which touching the file does not move, and the owner's check does.
+            checks = [piece for piece in belief.pieces if piece.role == Role.VERIFICATION]
+            own = [piece for piece in belief.pieces if piece.note == identity]
+            day = max((piece.date for piece in own + checks), default=day)
+            is_narration = is_narration and not checks
+        age = recency(day, ageing.today, ageing.half_life(domain))
+        weighed.append(_Weighed(hit, hit.score * credence(belief) * age, day, belief, is_narration))
+    return sorted(weighed, key=lambda item: -item.score)
 
 
 def _notes(db: Connection, expression: str, limit: int) -> dict[int, float]:

@@ -11,12 +11,17 @@ from collections.abc import Mapping, Sequence
 import yaml
 
 from brain_daemon.core.kills import Kill
-from brain_daemon.core.markdown import inert_line, marked_block, replace_block
-from brain_daemon.core.note import DISPROOF_BLOCK, split_frontmatter
-from brain_daemon.core.words import one_line
+from brain_daemon.core.markdown import (
+    DISPROOF_BLOCK,
+    FULL_TEXT,
+    SUMMARY_BLOCK,
+    captured_text,
+    marked_block,
+    replace_block,
+)
+from brain_daemon.core.note import split_frontmatter
+from brain_daemon.core.wording import written
 
-SUMMARY_BLOCK = "summary"
-_FULL_TEXT = "## Full text"
 _MAX_NAME_BYTES = 80
 
 
@@ -31,43 +36,36 @@ def render(
 ) -> str:
     header = yaml.safe_dump(dict(properties), sort_keys=False, allow_unicode=True, width=10_000)
     parts = [
-        f"---\n{header}---\n# {_line(title)}",
+        f"---\n{header}---\n# {written(title)}",
         marked_block(DISPROOF_BLOCK, ""),
-        _line(byline),
-        _summary_block("sentences picked from the text", [f"- {_line(s)}" for s in summary]),
-        _FULL_TEXT if summary else "",
+        written(byline),
+        _summary_block("sentences picked from the text", [f"- {written(s)}" for s in summary]),
+        FULL_TEXT if summary else "",
         text.strip("\n"),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def full_text(note: str) -> str:
-    closing = f"<!-- /brain:{SUMMARY_BLOCK} -->"
-    body = split_frontmatter(note)[1]
-    return body.split(closing, 1)[-1].strip().removeprefix(_FULL_TEXT).strip()
+    return captured_text(split_frontmatter(note)[1])
 
 
 def with_summary(note: str, credit: str, summary: str, claims: Mapping[str, str]) -> str:
     """`claims` maps each statement to the quote that backs it."""
-    listed = [f"- {_line(claim)}\n  > {_line(quote)}" for claim, quote in claims.items()]
-    lines = [_line(summary), *(["", *listed] if listed else [])]
+    listed = [f"- {written(claim)}\n  > {written(quote)}" for claim, quote in claims.items()]
+    lines = [written(summary), *(["", *listed] if listed else [])]
     return replace_block(note, SUMMARY_BLOCK, _summary_block(credit, lines))
 
 
 def with_disproofs(note: str, kills: Sequence[Kill]) -> str:
     callouts = [
-        f"> [!danger] This repeats a killed belief: {_line(kill.claim)}\n"
-        f"> {_line(kill.why)} ({kill.epitaph})"
+        f"> [!danger] This repeats a killed belief: {written(kill.claim)}\n"
+        f"> {written(kill.why)} ({kill.epitaph})"
         for kill in kills
     ]
     return replace_block(note, DISPROOF_BLOCK, marked_block(DISPROOF_BLOCK, "\n\n".join(callouts)))
 
 
 def _summary_block(credit: str, lines: Sequence[str]) -> str:
-    content = "\n".join(["## Summary", "", *lines, "", f"*({_line(credit)})*"]) if lines else ""
+    content = "\n".join(["## Summary", "", *lines, "", f"*({written(credit)})*"]) if lines else ""
     return marked_block(SUMMARY_BLOCK, content)
-
-
-def _line(text: str) -> str:
-    """One line that can open no heading, fence or markup of its own."""
-    return inert_line(re.sub(r"`{3,}|~{3,}", "", one_line(text).lstrip("#>= ")))

@@ -14,7 +14,6 @@ from brain_daemon.core.encoding import decode, valid_unicode
 from brain_daemon.core.errors import UnavailableError, UnreadableError
 from brain_daemon.files import is_evicted
 
-KILL_LIST = "memory/KILL_LIST.md"
 _SUFFIXES = (".md", ".markdown")
 
 
@@ -23,6 +22,7 @@ class Listed:
     on_disk: Path
     size: int
     signature: str
+    modified: float
 
 
 @dataclass
@@ -81,7 +81,9 @@ class VaultFolder:
         self.require()  # It may have gone while it was being listed.
         return listing
 
-    def read(self, listed: Listed, known_hash: str | None) -> tuple[str, note.Note | None]:
+    def read(
+        self, path: str, listed: Listed, known_hash: str | None
+    ) -> tuple[str, note.Note | None]:
         """The content's hash, and the note unless that hash is the known one."""
         if listed.size > self._max_bytes:
             return "", note.Note(problem="it is larger than vault.max_note_mb, and is not indexed")
@@ -90,9 +92,19 @@ class VaultFolder:
         if content == known_hash:
             return content, None
         try:
-            return content, note.parse(decode(data).text)
+            return content, note.parse(decode(data).text, path)
         except UnreadableError as error:
             return content, note.Note(problem=str(error))
+
+    def bytes_of(self, path: str) -> bytes | None:
+        """None when the vault is there and this file is not."""
+        self.require()
+        try:
+            if is_evicted((self.root / path).stat()):
+                raise UnavailableError(f"iCloud has not downloaded {path}; its last state holds")
+            return (self.root / path).read_bytes()
+        except FileNotFoundError:
+            return None
 
     def _is_left_out(self, relative: str) -> bool:
         name = relative.rpartition("/")[2]
@@ -123,7 +135,9 @@ class VaultFolder:
                     listing.unreadable[key_of(relative)] = "iCloud has not downloaded it"
                 else:
                     signature = f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
-                    listing.notes[key_of(relative)] = Listed(path, found.st_size, signature)
+                    listing.notes[key_of(relative)] = Listed(
+                        path, found.st_size, signature, found.st_mtime
+                    )
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from brain_daemon.core import kill_entries, kill_match
+from brain_daemon.core import adoption, kill_entries, kill_match
 from brain_daemon.core.errors import UsageError
 from brain_daemon.core.kill_writing import with_kill
 from brain_daemon.core.kills import Kill, from_entry
+from brain_daemon.core.places import KILL_LIST
 from brain_daemon.core.values import read_date, read_dollars
 from brain_daemon.core.words import claim_id, normalise_claim, one_line
 from brain_daemon.vault import template
-from brain_daemon.vault.folder import KILL_LIST
 
 ENTRY = """## Entries above 80 cents have positive expected value
 - killed: 2026-04-22
@@ -195,4 +195,5 @@ def test_housekeeping_is_no_entry_and_what_is_not_understood_is_counted():
     )
     entries = kill_entries.parse(text)
     assert [(e.claim, e.date, e.why) for e in entries] == [("Grid bot", "2026-03-02", "")]
-    assert kill_entries.unread_lines(text, entries) == [2, 4, 6]
+    unread = adoption.candidates(KILL_LIST, adoption.Shelf.KILLS, text)
+    assert [entry.line for entry in unread if not entry.is_in_force] == [2, 4, 6]

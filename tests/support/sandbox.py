@@ -61,6 +61,17 @@ class Sandbox:
         note.write_text(text, "utf-8")
         return note
 
+    def note(self, path: str, heading: str, body: str | None = None, **fields: object) -> Path:
+        """With no body given, it gets one that no other note has."""
+        header = "".join(
+            f"{key}: {json.dumps(value, default=str)}\n" for key, value in fields.items()
+        )
+        text = f"# {heading}\n\n{f'Seen for {path}.' if body is None else body}\n"
+        return self.write(path, f"---\n{header}---\n{text}" if fields else text)
+
+    def read(self, path: str) -> str:
+        return (self.vault / path).read_text("utf-8")
+
     def run(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [self.command, *arguments],

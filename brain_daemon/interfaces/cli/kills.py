@@ -94,12 +94,3 @@ def _show_kills(reply: Reply) -> Iterator[str]:
 def kills() -> Reply:
     """List the killed beliefs."""
     return call("kills")
-
-
-@click.command()
-@prints(
-    lambda reply: [f"- {item['summary']}" for item in reply["items"]] or ["Nothing waits for you."]
-)
-def review() -> Reply:
-    """Show what waits for your decision."""
-    return call("review")

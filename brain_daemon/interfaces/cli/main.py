@@ -7,15 +7,39 @@ import click
 
 from brain_daemon import __version__
 from brain_daemon.core.errors import UsageError
-from brain_daemon.interfaces.cli import demo, kills, lifecycle, notes, records, status
+from brain_daemon.interfaces.cli import (
+    beliefs,
+    demo,
+    forecasts,
+    hypotheses,
+    jobs,
+    kills,
+    lifecycle,
+    notes,
+    records,
+    review,
+    status,
+)
 from brain_daemon.interfaces.cli.output import print_json_error
 
 _GROUPS: dict[str, list[click.Command]] = {
     "Start": [demo.demo, lifecycle.init, lifecycle.run, status.status],
     "Notes": [notes.ask, notes.capture],
-    "Killed beliefs": [kills.check, kills.kill, kills.kills, kills.revive, kills.review],
+    "Killed beliefs": [kills.check, kills.kill, kills.kills, kills.revive],
+    "Beliefs": [
+        beliefs.claims,
+        beliefs.why,
+        beliefs.verify,
+        beliefs.deprecate,
+        beliefs.supersede,
+        beliefs.unmerge,
+        hypotheses.hypothesis,
+        jobs.promote,
+    ],
+    "Your decisions": [review.review, review.adopt],
+    "Forecasts": [forecasts.predict, forecasts.resolve, forecasts.forecasts, forecasts.calibration],
     "Records": [records.verdicts, records.event],
-    "Upkeep": [status.sync, status.rebuild, status.job, status.pause, status.resume],
+    "Upkeep": [status.sync, status.rebuild, jobs.job, status.pause, status.resume],
 }
 
 
@@ -23,7 +47,7 @@ class _Brainctl(click.Group):
     def format_commands(self, _context: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _GROUPS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{c.name:<8}", c.get_short_help_str(68)) for c in commands])
+                formatter.write_dl([(f"{c.name:<11}", c.get_short_help_str(64)) for c in commands])
 
     def invoke(self, context: click.Context) -> Any:
         try:

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from brain_daemon.core.errors import BrainError
+from brain_daemon.interfaces.cli.beliefs import standing
 from brain_daemon.interfaces.cli.kills import disproof
 from brain_daemon.interfaces.cli.output import Reply, bold, call, dim, plural, prints, text_or_stdin
 
@@ -25,6 +26,8 @@ def show_hits(reply: Reply) -> Iterator[str]:
         yield f"{number}. {bold(hit['title'])}  {dim(place)}"
         for kill in filter(None, [hit["killed"], *hit["also_killed"]]):
             yield from disproof(kill, "   ")
+        if (belief := hit["belief"]) and not hit["killed"]:
+            yield f"   {standing(belief)}"
         yield f"   {hit['snippet']}"
     if not reply["hits"]:
         yield "No note matches."
@@ -34,10 +37,11 @@ def show_hits(reply: Reply) -> Iterator[str]:
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=int, default=10, show_default=True, help="How many notes.")
 @click.option("--answer", is_flag=True, help="Add a cited answer from the language model.")
+@click.option("--session", is_flag=True, help="Include narration, which was only true at the time.")
 @prints(show_hits)
-def ask(query: tuple[str, ...], limit: int, answer: bool) -> Reply:
+def ask(query: tuple[str, ...], limit: int, answer: bool, session: bool) -> Reply:
     """Search the vault by words and by meaning."""
-    return call("ask", query=text_or_stdin(query), limit=limit, answer=answer)
+    return call("ask", query=text_or_stdin(query), limit=limit, answer=answer, session=session)
 
 
 def show_capture(reply: Reply) -> Iterator[str]:

@@ -75,8 +75,7 @@ def prints(
             if as_json:
                 click.echo(json.dumps(reply, indent=2))
             else:
-                for line in render(reply):
-                    _echo(line)
+                show(render(reply))
                 for notice in reply.get("notices", []):
                     _echo(click.style(f"Note: {notice}", fg="yellow"), err=True)
             sys.exit(1 if is_no(reply) else 0)
@@ -84,6 +83,11 @@ def prints(
         return run
 
     return decorate
+
+
+def show(lines: Iterable[str]) -> None:
+    for line in lines:
+        _echo(line)
 
 
 def print_json_error(error: Exception) -> None:

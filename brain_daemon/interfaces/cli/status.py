@@ -21,7 +21,10 @@ def _section(title: str, lines: list[str]) -> Iterator[str]:
 
 def _counts(reply: Reply) -> str:
     counts = reply["counts"]
-    others = (plural(counts[f"{noun}s"], noun) for noun in ("capture", "kill", "verdict", "event"))
+    others = (
+        plural(counts[f"{noun}s"], noun)
+        for noun in ("capture", "claim", "kill", "verdict", "event")
+    )
     embedded = f"{counts['embedded']:,} of {plural(counts['chunks'], 'passage')} embedded"
     return f"{plural(counts['notes'], 'note')} ({embedded}), {', '.join(others)}"
 
@@ -103,19 +106,6 @@ def sync() -> Reply:
 def rebuild() -> Reply:
     """Make index.db again, from the vault and the event log."""
     return call("rebuild")
-
-
-@click.group()
-def job() -> None:
-    """Run a scheduled job now."""
-
-
-@job.command("run")
-@click.argument("name")
-@prints(lambda reply: [f"{key.replace('_', ' ')}: {value}" for key, value in reply.items()])
-def run_job(name: str) -> Reply:
-    """Run the job NAME: rescan or maintain."""
-    return call("run_job", name=name)
 
 
 @click.command()

@@ -1,0 +1,48 @@
+"""What a note's place in the vault makes it."""
+
+import re
+
+KILL_LIST = "memory/KILL_LIST.md"
+FINDINGS = "memory/PERMANENT_FINDINGS.md"
+HYPOTHESES_LIST = "memory/HYPOTHESES_ACTIVE.md"
+INBOX_PAGE = "live/INBOX.md"
+DECAYED_PAGE = "live/DECAYED_BELIEFS.md"
+FORECASTS_PAGE = "live/BRAIN_PREDICTIONS.md"
+PAGE_ARCHIVE = "live/archive"
+
+# As Obsidian Sync, Dropbox, Nextcloud and Syncthing name them.
+_CONFLICT_COPY = re.compile(
+    r"conflicted copy|\(conflict(?:ed)?\b|\.sync-conflict-|_conflict-\d", re.I
+)
+_LIST_OR_ITS_COPY = re.compile(r"KILL_LIST|PERMANENT_FINDINGS|HYPOTHESES_ACTIVE")
+
+
+def _top(path: str) -> str:
+    folder, slash, _ = path.partition("/")
+    return folder.casefold() if slash else ""
+
+
+def is_conflict_copy(path: str) -> bool:
+    return bool(_CONFLICT_COPY.search(path))
+
+
+def never_counts(path: str) -> bool:
+    is_a_list = path != FINDINGS and bool(_LIST_OR_ITS_COPY.search(path))
+    return _top(path) == "live" or is_conflict_copy(path) or is_a_list
+
+
+def is_read_for_claims(path: str) -> bool:
+    return _top(path) in ("memory", "learning", "hypotheses")
+
+
+def is_hypothesis(path: str) -> bool:
+    return _top(path) == "hypotheses"
+
+
+def feeds_promotion(path: str) -> bool:
+    return _top(path) in ("memory", "learning") and path != FINDINGS
+
+
+def learning_folder(path: str) -> str | None:
+    steps = path.split("/")
+    return steps[1] if len(steps) > 2 and _top(path) == "learning" else None

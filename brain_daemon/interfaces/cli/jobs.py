@@ -1,0 +1,68 @@
+"""Commands that run a scheduled job now."""
+
+from collections.abc import Iterator
+
+import click
+
+from brain_daemon.interfaces.cli.forecasts import show_forecast
+from brain_daemon.interfaces.cli.output import Reply, bold, call, dim, plural, prints
+
+
+def _show_cluster(row: Reply) -> Iterator[str]:
+    yield f"{bold(row['outcome'].upper())} {row['claim']} " + dim(
+        f"({plural(len(row['notes']), 'note')})"
+    )
+    for stage in row["stages"]:
+        line = f"  {stage['stage']}: {stage['reason']}"
+        yield dim(line) if stage["passed"] else line
+
+
+def _show_audited(row: Reply) -> Iterator[str]:
+    yield f"{bold('IN DOUBT' if row['concerns'] else 'no concern')} {row['claim']}"
+    yield from (f"  {concern}" for concern in row["concerns"])
+
+
+_LISTS = {"clusters": _show_cluster, "findings": _show_audited, "forecasts": show_forecast}
+
+
+def _show_job(reply: Reply) -> Iterator[str]:
+    for key, value in reply.items():
+        if key in _LISTS:
+            yield from (line for row in value for line in _LISTS[key](row))
+        if key not in ("job", "notices"):
+            yield f"{key.replace('_', ' ')}: {len(value) if key in _LISTS else value}"
+
+
+@click.group()
+def job() -> None:
+    """Run a scheduled job now."""
+
+
+@job.command("run")
+@click.argument("name")
+@prints(_show_job)
+def run_job(name: str) -> Reply:
+    """Run the job NAME: rescan, maintain, backfill, resolve, decay, promote, audit or predict."""
+    return call("run_job", name=name)
+
+
+def _show_sweep(reply: Reply) -> Iterator[str]:
+    yield dim("threshold  clusters  findings  reach the model  stopped before it")
+    for row in reply["thresholds"]:
+        stages = ", ".join(f"{count} at {stage}" for stage, count in row["stopped_by"].items())
+        mark = "*" if row["threshold"] == reply["threshold"] else " "
+        yield (
+            f"{row['threshold']:8.2f}{mark}  {row['clusters']:8}  {row['findings']:8}  "
+            f"{row['reach_the_model']:15}  {row['stopped']}" + (f" ({stages})" if stages else "")
+        )
+    yield dim(f"* In use: {reply['threshold']:g} (beliefs.cluster_threshold).")
+
+
+@click.command()
+@click.option(
+    "--sweep", is_flag=True, help="Promote nothing; count what other thresholds would do."
+)
+@prints(lambda reply: _show_sweep(reply) if "thresholds" in reply else _show_job(reply))
+def promote(sweep: bool) -> Reply:
+    """Put the notes that agree through the promotion gate."""
+    return call("sweep") if sweep else call("run_job", name="promote")
