@@ -3,9 +3,13 @@
 import csv
 from collections import Counter
 from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
+
+import numpy as np
 
 from benchmarks import datasets
 from benchmarks.measuring import Figure, fresh_brain, seconds, share, today
@@ -26,7 +30,7 @@ def _is_claim_sized(sentence: str) -> bool:
 
 
 def real_vault(data: Path) -> Iterator[Figure]:
-    """The vault has no `claim:` fields, so each statement that only one of its notes makes is one."""
+    """It has no `claim:` fields, so each statement that only one of its notes makes gets one."""
     said = Counter(
         sentence
         for text in datasets.hub_notes(data)
@@ -74,8 +78,6 @@ def forecasts(data: Path) -> Iterator[Figure]:
 
 
 def _by_numpy(record: list[tuple[float, float]]) -> dict[str, float]:
-    import numpy as np
-
     p, outcome = np.array(record).T
     brier, edges = float(np.mean((p - outcome) ** 2)), np.linspace(0, 1, 11)
     gaps, _ = np.histogram(p, edges, weights=p - outcome)
@@ -90,7 +92,7 @@ def scale(data: Path) -> Iterator[Figure]:
     assert len(claims) >= _CLAIMS, len(claims)
     with fresh_brain({}) as brain:
         for number, claim in enumerate(claims[:_CLAIMS]):
-            day = today().fromordinal(today().toordinal() - number % 730)
+            day = today() - timedelta(number % 730)
             brain.note(f"learning/d{number % 20}/{number}.md", "Note", "", claim=claim, date=day)
         brain.start()
         took = seconds(lambda: brain.call("sync"))
@@ -105,20 +107,16 @@ def scale(data: Path) -> Iterator[Figure]:
         brain.call("check", text="Colds are cured by vitamin C")
         brain.call("sync")
         fresh = (row["claim"] for row in new[::8])
-        waits = [seconds(lambda c=c: _process(brain, c)) for c in islice(fresh, _NEW_NOTES)]  # type: ignore[misc]
+        waits = [seconds(partial(_process, brain, claim)) for claim in islice(fresh, _NEW_NOTES)]
         name = f"  one new note, fully processed, worst of {_NEW_NOTES} (p50)"
         yield Figure(name, f"{max(waits):.2f} s ({median(waits):.2f})", "≤ 2 s", max(waits) <= 2)
-        asks = [seconds(lambda row=row: brain.call("ask", query=row["claim"])) for row in new[:100]]  # type: ignore[misc]
+        asks = [seconds(partial(brain.call, "ask", query=row["claim"])) for row in new[:100]]
         yield Figure("  warm ask, p50", f"{median(asks) * 1000:.0f} ms")
-        for name, method, params in (
-            ("status", "status", {}),
-            ("claims", "claims", {}),
-            ("backfill", "run_job", {"name": "backfill"}),
-            ("promote", "run_job", {"name": "promote"}),
-        ):
-            yield Figure(
-                f"  {name}", f"{seconds(lambda m=method, p=params: brain.call(m, **p)):.2f} s"
-            )  # type: ignore[misc]
+        for method in ("status", "claims"):
+            yield Figure(f"  {method}", f"{seconds(partial(brain.call, method)):.2f} s")
+        for job in ("backfill", "promote"):
+            took = seconds(partial(brain.call, "run_job", name=job))
+            yield Figure(f"  the {job} job", f"{took:.1f} s")
 
 
 def _process(brain: Sandbox, claim: str) -> None:

@@ -65,7 +65,7 @@ def scifact(data: Path) -> Iterator[Figure]:
 
 
 def twins(data: Path | None) -> Iterator[Figure]:
-    """Two notes that disagree, asked for in the words that they share. Each wins in one of two runs."""
+    """Two notes that disagree, asked for by the words they share. Each is the fresh one once."""
     pairs = datasets.json_lines(datasets.OWN / "claim_pairs_held_out.jsonl")
     pairs = [(pair["a"], pair["b"]) for pair in pairs if pair["label"] == "contradict"]
     for loser in ("stale", "superseded"):

@@ -56,8 +56,9 @@ def parse(text: str) -> list[Finding]:
 
 
 def _only_groups(title: str, below: Sequence[str]) -> bool:
-    opens_a_list = bool(below) and bool(_MEMBER.match(below[0])) and not labelled(below[0])
-    return not is_statement(title) and (opens_a_list or len(title.split()) == 1)
+    if is_statement(title) or (below and labelled(below[0])):
+        return False
+    return len(title.split()) == 1 or bool(below and _MEMBER.match(below[0]))
 
 
 def with_finding(text: str, claim: str, fields: dict[str, str], sources: Sequence[str]) -> str:

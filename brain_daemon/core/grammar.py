@@ -82,7 +82,7 @@ def _main_verb(tokens: Sequence[str], enough: _Verb) -> int | None:
     for at, token in enumerate(tokens):
         verb = _verb_at(tokens, at)
         # "Tools that save time" has a verb, but it belongs to a clause inside the subject.
-        if in_clause and verb:
+        if in_clause and (verb or _follows_a_relative(tokens, at)):
             in_clause = False
         elif verb >= enough:
             verbs[at] = verb
@@ -94,6 +94,13 @@ def _main_verb(tokens: Sequence[str], enough: _Verb) -> int | None:
         return first
     # "Trading costs are high": what looked like the verb was the subject's last noun.
     return next((at for at in verbs if verbs[at] == _Verb.SURELY and at - first <= 3), first)
+
+
+def _follows_a_relative(tokens: Sequence[str], at: int) -> bool:
+    """Then it is a verb, listed or not."""
+    word = tokens[at]
+    is_other = word in _PRONOUNS or lexicon.comes_before_a_noun(word) or lexicon.is_adverb(word)
+    return tokens[at - 1] in ("that", "which", "who") and not is_other
 
 
 def _verb_at(tokens: Sequence[str], at: int) -> _Verb:

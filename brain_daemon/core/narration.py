@@ -44,7 +44,7 @@ _PLAINLY_MOMENTARY = _any_of(
     rf"^(?:\w+ ){{0,4}}{_CHECK} (?:run )?(?:is |are |was |were |went )?"
     rf"(?:now |still |all |just |finally )*{_RESULT}(?: {_DETAIL}){{0,3}}(?:$|,)",
     r"^\d+ (?:of \d+ )?(?:tests? )?(?:passed|failed|passing|failing|skipped)\b",
-    r"\bjust (?:\w+ed|came|got|went|sent|ran|hit|saw|put)\b(?! (?:by|to|as)\b)",
+    r"(?<!as )\bjust (?:\w+ed|came|got|went|sent|ran|hit|saw|put)\b(?! (?:by|to|as)\b)",
     r"^(?:now|currently|still) \w+ing\b|^waiting (?:for|on) (?:the )?(?:ci|build|tests?|review)\b",
     r"^(?:let me|now let me|next,? i(?:'ll| will)|i(?:'ll| will) now|(?:i'm )?about to|hmm,?) ",
     rf"\b(?:just now|{_SHORT_TIME} (?:ago|remaining|left|to go)|this session|in the middle of)\b",
@@ -89,5 +89,5 @@ def is_narration(claim: str) -> bool:
         return False
     is_under_way = bool(_UNDER_WAY.search(text))
     is_once = bool(_ONE_OCCASION.search(text) or (is_under_way and _FOR_NOW.search(text)))
-    signs = is_under_way + is_once + bool(_WORKBENCH.search(text))
+    signs = is_under_way + is_once + bool(_WORKBENCH.search(_ONE_OCCASION.sub("", text)))
     return signs >= 2 or bool(_PLAINLY_MOMENTARY.search(text))

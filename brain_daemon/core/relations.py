@@ -22,6 +22,7 @@ _MAX_REPLACING_WORDS = 2
 _MAX_SYNONYMS = 3
 _NUMBER = re.compile(r"\d")
 _NAME = re.compile(r"(?<=\w )[A-Z][^\W\d_]+|\b[A-Z]{2,}")
+_POINTER = re.compile(r"(?:^|: )(?:this|these|that|those|they|he|she)$")
 _FILLERS = frozenset(
     """all each every only even just still between after per very really now also actually
     actual fact overall average""".split()
@@ -33,6 +34,7 @@ class Shape(NamedTuple):
     predicate: list[str]
     names: frozenset[str]
     is_negated: bool
+    points_elsewhere: bool  # Its subject is "this" or "they", which two notes do not share.
 
     @classmethod
     def of(cls, claim: str) -> "Shape":
@@ -43,6 +45,7 @@ class Shape(NamedTuple):
             [word for word in said if word not in opening],
             frozenset(name.casefold() for name in _NAME.findall(claim)),
             any(map(is_negation, words(claim))),
+            bool(split and _POINTER.search(split.subject)),
         )
 
     @property
@@ -100,9 +103,11 @@ def are_at_peace(readings: Sequence[Reading]) -> bool:
     return all(reading.contradiction < _LIKELY for reading in readings)
 
 
-def are_close_in_wording(ours: Shape, theirs: Shape) -> bool:
-    """Cheap, and true of nearly every pair that `may_contradict` lets through."""
+def are_worth_comparing(ours: Shape, theirs: Shape) -> bool:
+    """What can be told before `may_contradict`, which needs each word's vector."""
     one, other = ({stem(word) for word in shape.words} for shape in (ours, theirs))
+    if ours.points_elsewhere or theirs.points_elsewhere:
+        return False
     return bool(one & other) and min(len(one - other), len(other - one)) <= _MAX_SYNONYMS + 1
 
 

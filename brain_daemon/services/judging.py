@@ -38,7 +38,7 @@ class Judging:
         return relations.is_entailed((await self.read([(longer, shorter)]))[0])
 
     async def contradict(self, ours: str, theirs: str) -> bool:
-        if not relations.are_close_in_wording(Shape.of(ours), Shape.of(theirs)):
+        if not relations.are_worth_comparing(Shape.of(ours), Shape.of(theirs)):
             return False
         if not relations.may_contradict(*await self._shapes(ours, theirs)):
             return False

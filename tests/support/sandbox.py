@@ -64,7 +64,8 @@ class Sandbox:
     def note(self, path: str, heading: str, body: str | None = None, **fields: object) -> Path:
         """With no body given, it gets one that no other note has."""
         header = "".join(
-            f"{key}: {json.dumps(value, default=str)}\n" for key, value in fields.items()
+            f"{key}: {json.dumps(value, default=str, ensure_ascii=False)}\n"
+            for key, value in fields.items()
         )
         text = f"# {heading}\n\n{f'Seen for {path}.' if body is None else body}\n"
         return self.write(path, f"---\n{header}---\n{text}" if fields else text)
