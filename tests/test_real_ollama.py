@@ -1,6 +1,7 @@
 """Against a real Ollama that these tests start. Its tiny model proves only the protocol."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -17,6 +18,7 @@ from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.queueing import Priority
 from brain_daemon.models import prompts
 from brain_daemon.models.ollama import BadReplyError
+from tests.support.beliefs import WEEKEND, agree
 from tests.support.sandbox import eventually
 
 pytestmark = pytest.mark.ollama
@@ -134,6 +136,16 @@ async def test_an_answer_cites_a_real_note_or_is_withheld_with_the_reason(do, bo
         assert reply["answer"]["cites"] == ["fees.md"]
     else:
         assert reply["notices"][-1].startswith("No answer: smol")
+
+
+async def test_the_gate_goes_by_a_real_models_ratings_or_holds(do, box):
+    agree(box)
+    [cluster] = (await do.job("promote"))["clusters"]
+    rating = re.match(r"smol rates the likeliest other explanation (\d+) of 10", cluster["reason"])
+    assert rating or "not weighed: smol's reply" in cluster["reason"]
+    passes = bool(rating) and int(rating[1]) < 7
+    assert cluster["outcome"] == ("promoted" if passes else "held")
+    assert (WEEKEND in box.read("memory/PERMANENT_FINDINGS.md")) == passes
 
 
 async def test_a_question_interrupts_a_generation_and_a_missing_model_is_named(do):

@@ -10,7 +10,6 @@ from brain_daemon.core.markdown import Heading, outline
 from brain_daemon.core.wording import label, labelled, plain
 
 _ITEM = re.compile(r" ?(?:[-*+•]|\d+[.)])\s+(?P<text>\S.*)")
-_TABLE_RULE = re.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?")
 _NUMBERED = re.compile(r"\W*(?:[A-Z]{0,2}-?\d+[.):])\s")
 _OURS = re.compile(r"<!-- brain:(\w+) -->.*?<!-- /brain:\1 -->|\A---\n.*?\n---(?=\n)", re.S)
 _PARTS_OF_AN_ENTRY = re.compile(
@@ -82,7 +81,7 @@ def _members(lines: Sequence[str], span: range) -> Iterator[FreeEntry]:
     entry, columns = None, None
     for number in span:
         line = lines[number]
-        if _TABLE_RULE.fullmatch(line[:2000]) and number:
+        if _is_table_rule(line) and number:
             columns = [label(cell) for cell in _cells(lines[number - 1])]
         elif (
             "|" in line and (columns or line.startswith("|")) and not _heads_a_table(lines, number)
@@ -101,7 +100,11 @@ def _members(lines: Sequence[str], span: range) -> Iterator[FreeEntry]:
 
 
 def _heads_a_table(lines: Sequence[str], number: int) -> bool:
-    return any(_TABLE_RULE.fullmatch(below[:2000]) for below in lines[number + 1 : number + 2])
+    return any(map(_is_table_rule, lines[number + 1 : number + 2]))
+
+
+def _is_table_rule(line: str) -> bool:
+    return "|" in line and "-" in line and not line.strip("|-: \t")
 
 
 def _cells(row: str) -> list[str]:

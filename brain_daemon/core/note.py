@@ -58,7 +58,7 @@ def parse(text: str, path: str = "") -> Note:
     if text.startswith(markdown.PAGE_MARK):  # It only mirrors what is indexed elsewhere.
         return Note()
     header, body = split_frontmatter(text)
-    properties, problem = _properties(_TEMPLATE_FIELD.sub("", header or ""))
+    properties, problem = _properties(_TEMPLATE_FIELD.sub("", header or "").replace("\u00a0", " "))
     if problem:
         body = f"{header}\n{body}"
     # The brain's own remarks would make a note match the very belief that they warn of.

@@ -1,6 +1,7 @@
 """A claim as a plain sentence, and as a line that is safe to write in a note."""
 
 import re
+import unicodedata
 
 from brain_daemon.core.markdown import inert_line
 from brain_daemon.core.sentences import without_markup
@@ -16,7 +17,8 @@ _LABELLED = re.compile(
 
 def plain(title: str) -> str:
     """Without markup or numbering. A claim that `written` wrote reads back as itself."""
-    text = _NUMBERING.sub("", without_markup(title.replace("&lt;", "<")))
+    composed = unicodedata.normalize("NFC", title).replace("&lt;", "<")
+    text = _NUMBERING.sub("", without_markup(composed))
     text = re.sub(r"(?:^| )#+$", "", text).strip()
     return text if text == title else plain(text)
 

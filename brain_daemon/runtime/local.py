@@ -7,7 +7,7 @@ import anyio
 
 from brain_daemon.core.errors import BrainError, ConfigError, StoreError
 from brain_daemon.home import Home
-from brain_daemon.runtime import logs
+from brain_daemon.runtime import logs, memory
 from brain_daemon.runtime.lock import daemon_pid, try_lock
 from brain_daemon.services import setup, table
 from brain_daemon.services.brain import open_brain
@@ -28,6 +28,8 @@ def perform(
     """Unless it is read-only, the caller must hold the home's lock."""
     settings = loading.load(home.config)
     logs.configure(None if read_only else home, settings.log)
+
+    memory.collect_less_often()
 
     async def run() -> dict[str, Any]:
         async with open_brain(home, settings, read_only=read_only) as brain:

@@ -1,6 +1,7 @@
-"""Give freed memory back to the system. Left alone, glibc keeps a busy hour's peak for ever."""
+"""How the process handles its memory."""
 
 import ctypes
+import gc
 
 from brain_daemon.runtime.supervisor import Worker
 from brain_daemon.services.brain import off_loop
@@ -8,7 +9,13 @@ from brain_daemon.services.brain import off_loop
 _TRIM_EVERY_SECONDS = 10
 
 
+def collect_less_often() -> None:
+    """At Python's default of 700 objects, collecting takes a third of weighing a large ledger."""
+    gc.set_threshold(20_000, 20, 20)
+
+
 async def run(worker: Worker) -> None:
+    """Give freed memory back. Left alone, glibc keeps a busy hour's peak for ever."""
     trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # macOS has none, and needs none.
     while True:
         await worker.rest(_TRIM_EVERY_SECONDS)
