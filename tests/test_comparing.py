@@ -72,6 +72,27 @@ async def test_the_older_may_win_and_a_rejected_item_stays_away(do, box):
     assert (await do.queue(), (await do("why", claim=WEEKEND))["ties"]) == ([], [])
 
 
+async def test_narration_that_becomes_durable_is_compared(do, box):
+    box.note("memory/old.md", OLD)
+    box.note("memory/new.md", NEW, durability="session")
+    await do("sync")
+    assert await do.queue() == []
+    await do("verify", claim=NEW)
+    await do("sync")
+    assert len(await do.queue("contradiction")) == 1
+
+
+async def test_a_finding_that_is_taken_for_a_kill_is_put_to_the_owner(do, box):
+    box.write("memory/PERMANENT_FINDINGS.md", f"## {REWORDED}\n")
+    await do("kill", claim=WEEKEND, why="a sampling bug")
+    await do("sync")
+    [item] = await do.queue("restates_kill")
+    assert await do.claims() == {}
+    await do("decide", id=item["id"], decision="reject")
+    await do("sync")
+    assert list(await do.claims()) == [REWORDED]
+
+
 async def test_a_kill_takes_its_rewordings_with_it_and_a_revival_frees_them(do, box):
     killed = "Copying the top Polymarket wallets is profitable"
     before, after = (
@@ -87,5 +108,5 @@ async def test_a_kill_takes_its_rewordings_with_it_and_a_revival_frees_them(do, 
     assert list(await do.claims()) == ["Copying the top Polymarket wallets loses money"]
     assert await do.queue() == []
     await do("revive", claim=killed)
-    assert after in await do.claims() or before in await do.claims()
+    assert before in await do.claims()
     assert await do.claims(state="killed") == {}

@@ -31,13 +31,35 @@ async def test_a_dropped_article_resolves_a_forecast_no(do, box, clock):
     )
     (box.inbox / "lunch.txt").write_text("The lunch is on Friday, and the market is at weekends.")
     await do("sync")
+    study = "learning/polymarket/2026-04-27-a-quarter-of-order-books.md"
     clock.advance(days=9)
     assert await outcomes(do) == {}
     clock.advance(days=1)
     assert await outcomes(do) == {
-        WEEKEND: ("no", "of 2 fresh sources, 0 support it and 1 contradict it"),
-        holds: ("yes", "of 2 fresh sources, 1 support it and 0 contradict it"),
+        WEEKEND: ("no", f"of 2 fresh sources, 0 support it and 1 contradict it; see {study}"),
+        holds: ("yes", f"of 2 fresh sources, 1 support it and 0 contradict it; see {study}"),
     }
+
+
+async def test_what_an_article_only_reports_or_the_brain_wrote_is_no_support(do, box, clock):
+    said = WEEKEND.lower()
+    articles = {
+        f"Some people claim that {said}. That is false: our data shows no such thing.": "no",
+        f"It is a myth that {said}.": "no",
+        f"Many traders believe {said}. We have not looked into it.": "void",
+        f"Everyone knows it by now, and our own data agrees: {said}.": "yes",
+        FORECASTS_PAGE: "void",
+    }
+    box.note("learning/polymarket/a.md", WEEKEND)
+    for text, outcome in articles.items():
+        await do.job("predict")
+        if text == FORECASTS_PAGE:
+            await do("capture", file=str(box.vault / text))
+        else:
+            await do("capture", text=f"# Field notes\n\n{text}")
+        await do("sync")
+        clock.advance(days=15)
+        assert (await outcomes(do))[WEEKEND][0] == outcome, text
 
 
 @pytest.mark.usefixtures("no_models")
@@ -61,6 +83,8 @@ class TestWithNoModel:
         await do.job("predict")
         clock.advance(days=1)
         shutil.copy(old, box.vault / "memory/copy.md")
+        old.write_text(old.read_text() + "Edited since it was copied.")
+        said("dated before", "positive", date="2024-01-01")
         said("same page", "positive", source_url="https://old.example/?utm_source=x")
         said("for", "positive", source_url="https://for.example/")
         said("for again", "positive", source_url="https://for.example/")
@@ -70,9 +94,12 @@ class TestWithNoModel:
         clock.advance(days=30)
         said("late", "positive")
         said("late too", "positive")
-        assert await outcomes(do) == {
-            WEEKEND: ("no", "of 3 fresh sources, 1 support it and 2 contradict it")
-        }
+        await do("kill", claim=WEEKEND, why="after the date, so the evidence decides")
+        outcome, reason = (await outcomes(do))[WEEKEND]
+        assert (outcome, reason[:52]) == (
+            "no",
+            "of 3 fresh sources, 1 support it and 2 contradict it",
+        )
 
     async def test_a_kill_is_no_and_silence_is_void(self, do, box, clock):
         box.note("memory/a.md", WEEKEND)

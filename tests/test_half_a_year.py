@@ -72,6 +72,8 @@ async def test_half_a_year_survives_the_loss_of_the_index(do, box, clock, ollama
     assert "no" in await forecasts_on(FEE)
 
     # The finding is killed, and more of its evidence does not bring it back.
+    await do.job("predict")
+    assert (await forecasts_on(WEEKEND))[-1] is None
     await do("kill", claim=WEEKEND, why="the sampler skipped Saturdays")
     box.note("learning/polymarket/again.md", "On weekends, spreads on prediction markets get wider")
     box.note("memory/newest.md", "The taker fee is 4% on crypto markets")
@@ -81,7 +83,7 @@ async def test_half_a_year_survives_the_loss_of_the_index(do, box, clock, ollama
     assert sorted(await do.claims(state="killed")) == sorted(
         [WEEKEND, LATE, "On weekends, spreads on prediction markets get wider"]
     )
-    assert (await forecasts_on(WEEKEND))[-1] in ("no", "void")
+    assert (await forecasts_on(WEEKEND))[-1] == "no"
     assert box.read(FINDINGS).count(f"## {WEEKEND}") == 1
     assert "killed belief" in box.read(FINDINGS)
 

@@ -95,6 +95,15 @@ async def test_a_hand_written_one_doubles_down_into_a_finding(do, box, trade):
     assert box.read(FINDINGS).count(LATE) == 1
 
 
+async def test_one_marked_dead_by_hand_is_no_longer_believed(do, box):
+    file = box.note("hypotheses/late.md", LATE)
+    file.write_text(f"---\nstatus: Disproven  # see May\n---\n{file.read_text()}")
+    assert await do.claims() == {}
+    [item] = await do.queue("hypothesis_kill")
+    await do("decide", id=item["id"], decision="approve")
+    assert (list(await do.claims(state="killed")), await do.queue()) == ([LATE], [])
+
+
 async def test_the_review_date_comes_up(do, clock):
     await do("new_hypothesis", claim=LATE, kill_if="it feels wrong", review="2026-05-01")
     assert await do.queue() == []
@@ -113,6 +122,8 @@ async def test_the_review_date_comes_up(do, clock):
         ({"bot": "snipr"}, "The config has: sniper"),
         ({"bot": "sniper", "kill_if": "sharpe < 1"}, "`sharpe` is none of trades"),
         ({"bot": "sniper", "kill_if": "win_rate < 45"}, "write 0.45 or 45%"),
+        ({"bot": "sniper", "kill_if": "profit < -10%"}, "profit is in dollars"),
+        ({"bot": "sniper", "kill_if": "wins < $5"}, "count trades"),
         ({"where": "price < 1"}, "name the bot"),
         ({"review": "03/04/2026"}, "day or month first"),
     ],

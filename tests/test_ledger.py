@@ -82,6 +82,15 @@ async def test_a_thousand_touches_copies_and_renames_move_nothing(do, box, clock
     assert await do.claims() == before
 
 
+async def test_a_copy_elsewhere_changes_neither_the_domain_nor_a_future_date(do, box, clock):
+    note = box.note("memory/a.md", FEES, verified="2062-01-01")
+    await do("sync")
+    clock.advance(days=90)
+    before = await do.claims()
+    box.write("learning/polymarket/a.md", note.read_text())
+    assert (await do.claims(), before[FEES]["alpha"]) == (before, 1.5)
+
+
 async def test_dropping_a_note_again_is_no_news(do, box, clock):
     note = box.note("learning/crypto/a.md", FEES, "Bitcoin fills, 212 of them.", date="2026-03-23")
     before = await do.claims()

@@ -37,6 +37,23 @@ async def test_claims_in_other_words_cluster_only_if_the_judge_agrees(do, box, o
     [finding] = (await do.claims(state="finding")).values()
     assert (finding["finding"], finding["sources"]) == ("unconfirmed", 3)
 
+    await do.open(retrieval__mode="keyword")
+    assert (await do.job("audit"))["findings"][0]["concerns"] == []
+    await do("decide", id=(await do.queue("finding"))[0]["id"], decision="reject")
+    assert (await do.claims())[finding["text"]]["sources"] < 3
+
+
+async def test_a_disputed_claim_is_held_and_stays_so_if_it_loses(do, box, ollama):
+    agree(box, date="2026-04-01")
+    box.note("memory/opposite.md", WEEKEND.replace("widen", "narrow"))
+    assert "you have not said which holds" in (await promote(do))[0][1]
+    await do("decide", id=(await do.queue("contradiction"))[0]["id"], decision="approve")
+    box.note("memory/more.md", WEEKEND, date="2026-04-20", source_url="https://more.example/")
+    assert await promote(do) == [
+        ("held", "you chose its opposite, and no newer source supports it")
+    ]
+    assert ollama.chats == []
+
 
 @pytest.mark.usefixtures("no_models")
 class TestTheGate:
@@ -122,7 +139,9 @@ class TestTheGate:
     async def test_a_hold_is_tried_again_only_on_new_evidence_or_a_new_model(self, do, box, ollama):
         ollama.script = [rated(1, 1, 8), rated(1, 1, 9), rated(1, 1, 1)]
         agree(box)
-        assert await promote(do) == await promote(do)
+        first = await promote(do)
+        box.note("memory/me too.md", WEEKEND)
+        assert await promote(do) == first
         assert len(ollama.chats) == 1
         box.note("memory/more.md", WEEKEND, source_url="https://more.example/", source_type="docs")
         assert "9 of 10" in (await promote(do))[0][1]
@@ -142,6 +161,14 @@ class TestTheGate:
         finding = (await do.claims())[WEEKEND]["finding"]
         assert finding == ("confirmed" if decision == "approve" else None)
 
+    async def test_one_story_under_three_headlines_is_one_source(self, do, box):
+        story = "A wire service wrote this paragraph, and three outlets then ran it. " * 3
+        for url, kind in SOURCES.items():
+            box.note(
+                f"memory/{kind}.md", kind, story, claim=WEEKEND, source_url=url, source_type=kind
+            )
+        assert "3 notes citing 1 independent source URL" in (await promote(do))[0][1]
+
     async def test_a_write_that_failed_is_made_later(self, do, box, ollama):
         ollama.script = [rated(1, 1, 1)]
         agree(box)
@@ -157,7 +184,8 @@ class TestTheGate:
     async def test_the_audit_adds_one_line_and_rewrites_nothing(self, do, box, ollama):
         ollama.script = [rated(1, 1, 1)]
         echo = " ".join(f"https://venue.com/api/{n}" for n in range(3))
-        mine = f"# Findings\n\n## Payouts are instant\nSee {echo}\n\n## {WEEKEND}\nMy words.\n"
+        mine = "# Findings\n\n## Fills are slow\nOwn data: 212 fills.\n\n"
+        mine += f"## Payouts are instant\nSee {echo}\n\n## {WEEKEND}\nMy words.\n"
         box.write(FINDINGS, mine)
         agree(box)
         for _ in range(2):

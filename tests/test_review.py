@@ -56,6 +56,27 @@ async def test_adoption_changes_nothing_until_the_owner_confirms(do, box):
     assert ((await do("adopt"))["entries"], await do.queue()) == ([], [])
 
 
+async def test_a_kill_in_the_words_of_its_disproof_is_turned_round(do, box):
+    box.write(KILL_LIST, "# Dead\n## Grid trading doesn't work\nLost $300.\n")
+    assert (await do("sync"))["counts"]["not_understood"] == 1
+    [entry] = (await do("adopt"))["entries"]
+    await do("decide", id=entry["id"], decision="approve")
+    assert [(k["claim"], k["cost"]) for k in (await do("kills"))["kills"]] == [
+        ("Grid trading works", 300)
+    ]
+
+
+async def test_rows_that_open_alike_are_entries_of_their_own(do, box):
+    rows = "".join(f"| sniper | Strategy {number} is profitable |\n" for number in range(3))
+    box.write("graveyard.md", f"| Bot | Idea |\n|---|---|\n{rows}")
+    box.write("forecasts.md", "- It rains\n")
+    assert (await do("adopt"))["proposed"] == 3
+    vague = (await do.queue())[-1]["id"]
+    await do("decide", id=vague, decision="approve", wording="It rains (30%) by 2026-05-01")
+    [made] = (await do("forecasts"))["forecasts"]
+    assert (made["claim"], made["p"], made["by"]) == ("It rains", 0.3, "2026-05-01")
+
+
 async def test_a_list_under_any_name_and_a_models_wording(do, box, ollama):
     ollama.script = [{"reasoning": "", "belief": "Funding arbitrage is profitable"}]
     box.write("trading/to try.md", "- funding arb\n")

@@ -14,7 +14,7 @@ from brain_daemon.core.grammar import is_statement, parts
 from brain_daemon.core.sentences import sentences
 from brain_daemon.core.values import date_or_none, read_dollars, read_probability
 from brain_daemon.core.wording import MAX_CLAIM_CHARS, label, labelled, plain
-from brain_daemon.core.words import one_line
+from brain_daemon.core.words import normalise_claim, one_line
 
 
 class Shelf(StrEnum):
@@ -50,10 +50,16 @@ _CHANCE = re.compile(
     r"(?: (?:likely|chance|confiden\w+|sure))?(?=$|\s*[)\]—–,;:|]|\s+(?:-|by\b|that\b))",
     re.I,
 )
+# The first that fits counts, since "not correct" holds "correct".
 _OUTCOMES = {
-    "yes": r"yes|true|right|correct|hit|✅|✓|✔",
-    "no": r"no|false|wrong|incorrect|miss(?:ed)?|❌|✗|✘",
+    "no": r"no|false|wrong|incorrect|miss(?:ed)?|❌|✗|✘"
+    r"|not (?:correct|right|true)|did(?:n't| not) happen",
+    "yes": r"yes|true|right|correct|hit|✅|✓|✔|happened|came true",
 }
+_MARKS = re.compile("[❌✗✘✅✓✔]\ufe0f?")
+_LEADING_CHANCE = re.compile(r"^(\d{1,3} ?%) (?!of\b)")
+_ONLY_A_LABEL = re.compile(r"[\d\W]+|(?:[A-Z][a-z]{2,8}\.? )?\d{4}|todo|note|update|idea", re.I)
+_LESSON = re.compile(r"(?:never|always|don't|do not|avoid|stop) ", re.I)
 
 
 @dataclass(frozen=True)
@@ -64,9 +70,11 @@ class Candidate:
     line: int  # From 1.
     title: str
     text: str
+    key: str  # Tells it from the other entries, and outlasts an edit of its details.
     belief: str | None  # None when the entry's words do not give it.
     terms: dict[str, Any] = field(default_factory=dict)
     is_in_force: bool = False  # It does count already, though only by its name.
+    is_backwards: bool = False  # It is on the kill list in the words of its disproof.
 
 
 def shelf_of(path: str) -> Shelf | None:
@@ -79,27 +87,52 @@ def shelf_of(path: str) -> Shelf | None:
 
 def candidates(path: str, shelf: Shelf, text: str) -> Iterator[Candidate]:
     """`text` must have Unix line ends."""
-    counted: list[tuple[range, bool]] = []  # The lines of each entry in effect, and if it is vague.
+    taken: set[int] = set()  # The lines of the entries that are in effect,
+    vague: dict[
+        int, bool
+    ] = {}  # and where one of those only names its belief, or has it backwards.
     if path == places.KILL_LIST:
-        counted = [(e.lines, e.is_name and not e.revived) for e in kill_entries.parse(text)]
+        for kill in kill_entries.parse(text):
+            taken.update(kill.lines)
+            is_backwards = "killed" not in kill.bullets and _is_an_obituary(kill.claim)
+            if not kill.revived and (kill.is_name or is_backwards):
+                vague[kill.lines.start] = is_backwards
     elif path == places.FINDINGS:
-        counted = [
-            (f.lines, not (f.is_promoted or is_statement(f.claim))) for f in findings.parse(text)
-        ]
-    taken = {number for lines, _ in counted for number in lines}
-    vague = {lines.start for lines, is_vague in counted if is_vague}
+        for finding in findings.parse(text):
+            taken.update(finding.lines)
+            if not finding.is_promoted and not is_statement(finding.claim):
+                vague[finding.lines.start] = False
     for entry in free_form.entries(text):
         if entry.line in vague or entry.line not in taken:
-            yield replace(_read(shelf, entry), is_in_force=entry.line in vague)
+            is_backwards = vague.get(entry.line, False)
+            is_in_force = entry.line in vague and not is_backwards
+            yield replace(_read(shelf, entry), is_in_force=is_in_force, is_backwards=is_backwards)
+
+
+def _is_an_obituary(title: str) -> bool:
+    """ "Grids don't work" tells of the death. What was believed is that they do."""
+    split = parts(title)
+    return bool(split and _OBITUARY.search(split.predicate))
 
 
 def _read(shelf: Shelf, entry: FreeEntry) -> Candidate:
-    title = plain(entry.title.replace("~~", ""))
+    title = plain(_unstruck(entry.title))
     named = (value for key, value in entry.fields if re.fullmatch(_BELIEF_KEYS, key))
-    wording = plain(next(named, title).replace("~~", ""))
+    wording = plain(_unstruck(next(named, title)))
     belief, terms = _READERS[shelf](entry, wording)
     usable = belief if belief and len(belief) <= MAX_CLAIM_CHARS else None
-    return Candidate(shelf, entry.line + 1, title, entry.text[:2000], usable, terms)
+    # Many rows may open with the same cell, such as a bot's name.
+    is_vague = entry.is_row and not _field(entry, _BELIEF_KEYS)
+    key = normalise_claim(
+        entry.text if is_vague else f"{title} {wording} {belief} {terms.get('by')}"
+    )
+    shown = wording if entry.is_row else title
+    return Candidate(shelf, entry.line + 1, shown, entry.text[:2000], key, usable, terms)
+
+
+def _unstruck(text: str) -> str:
+    """What is struck out is the belief, and what follows it a remark."""
+    return re.sub(r"(?<=\S)~~\s+(?=\w)", " — ", text).replace("~~", "")
 
 
 def _field(entry: FreeEntry, pattern: str) -> str | None:
@@ -121,11 +154,15 @@ def _first_statement(entry: FreeEntry, wording: str) -> str | None:
 def _kill(entry: FreeEntry, wording: str) -> tuple[str | None, dict[str, Any]]:
     """Most of such an entry is the disproof, and killing that would turn the list upside down."""
     head, rest = _split(kill_entries.read_title(wording)[0])
-    rest = rest or kill_entries.read_title(wording)[1]
+    is_housekeeping = head.casefold() in ("todo", "note")
+    if _ONLY_A_LABEL.fullmatch(head):
+        head, rest = _split(rest)
+    head, *remarks = sentences(head) or [""]
+    rest = " ".join([*remarks, rest or kill_entries.read_title(wording)[1]]).strip()
     said = [rest, *entry.prose]
     recalled = (_ONCE_THOUGHT.search(s) for s in sentences("\n".join(said)))
     belief = next((found["belief"] for found in recalled if found), None)
-    if belief is None and (split := parts(head)) and _OBITUARY.search(split.predicate):
+    if belief is None and (split := parts(head)) and _is_an_obituary(head):
         affirmed = _DENIAL.sub(_affirm, head, count=1)
         belief = affirmed if affirmed != head else head[: len(split.subject)]
     cost = _field(entry, r"cost|loss|lost|damage") or next(iter(_DOLLARS.findall(entry.text)), "")
@@ -135,6 +172,8 @@ def _kill(entry: FreeEntry, wording: str) -> tuple[str | None, dict[str, Any]]:
     with suppress(UsageError):
         terms["cost"] = read_dollars(cost)
     belief = belief or (head if is_statement(head) or kill_entries.is_name(head) else None)
+    if is_housekeeping or _LESSON.match(belief or ""):
+        return None, terms
     return belief and belief[0].upper() + belief[1:], terms
 
 
@@ -158,14 +197,21 @@ def _hypothesis(entry: FreeEntry, wording: str) -> tuple[str | None, dict[str, A
     return _first_statement(entry, wording), vars(hypotheses.terms_among(stated))
 
 
+def forecast_in(sentence: str) -> tuple[str | None, dict[str, Any]]:
+    """The claim and the terms in "Churn stays under 3% (80%) by 2026-09-30"."""
+    return _prediction(FreeEntry(0, sentence), sentence)
+
+
 def _prediction(entry: FreeEntry, wording: str) -> tuple[str | None, dict[str, Any]]:
+    marks = _MARKS.findall(wording)
+    wording = _LEADING_CHANCE.sub(r"\1: ", _MARKS.sub("", wording).strip())
     in_title = _CHANCE.search(wording)
     chance = _field(entry, r"p|prob\w*|confidence|odds|chance|likelihood|") or (
         in_title and in_title[1]
     )
     days = [_field(entry, r"by|due.*|deadline|resol\w+ (?:by|on|date)|resolves")]
     days += reversed(_DAY.findall(entry.text))
-    settled = _field(entry, r"outcome|result|resolved|status|correct") or ""
+    settled = _field(entry, r"outcome|result|resolved|status|correct") or next(iter(marks), "")
     settled = settled or (labelled(_BREAK.split(wording)[-1]) or ("", _BREAK.split(wording)[-1]))[1]
     terms = {
         "by": next(filter(None, map(date_or_none, days)), None),

@@ -14,6 +14,7 @@ from brain_daemon.core.grammar import is_statement
 from brain_daemon.core.kill_entries import is_name
 
 IN_USE_DAYS = 90
+_FINDING_ROLES = (Role.FINDING, Role.UNCONFIRMED)
 UNSTATED = "no note states it any more"
 
 
@@ -94,7 +95,7 @@ class Belief:
 
     @property
     def is_finding(self) -> bool:
-        return Role.FINDING in self.roles or Role.UNCONFIRMED in self.roles
+        return not self.roles.isdisjoint(_FINDING_ROLES)
 
     @property
     def is_only_a_topic(self) -> bool:
@@ -113,6 +114,12 @@ class Belief:
     @property
     def is_decayed(self) -> bool:
         return self.is_valid and self.posterior.trust < DECAYED_BELOW
+
+    @property
+    def has_lost(self) -> bool:
+        """The owner chose its opposite, and nothing has supported it since."""
+        lost = [piece.date for piece in self.pieces if piece.role == Role.CONTRADICTION]
+        return bool(lost) and max(lost) >= (self.last_supported or "")
 
     @property
     def last_supported(self) -> str | None:
@@ -150,10 +157,14 @@ def weigh(records: Records, ageing: Ageing) -> list[Belief]:
     beliefs = []
     for group in groups:
         own = pieces[group[0].id]
-        bequeathing = {group_of[c] for c in ties.get((Relation.INHERITS, group[0].id), ())}
-        inherited = [p for g in sorted(bequeathing) if not standing[g][1] for p in pieces[g]]
-        sources = evidence.independent_sources(own + inherited)
-        domain = next((piece.domain for piece in own if piece.domain), DEFAULT_DOMAIN)
+        roles, sources = frozenset(piece.role for piece in own), evidence.independent_sources(own)
+        # A source's later notes have no say, so a copy in another folder changes nothing.
+        deciding = [source.pieces[0] for source in sources] or own
+        domain = next((piece.domain for piece in deciding if piece.domain), DEFAULT_DOMAIN)
+        if not roles.isdisjoint(_FINDING_ROLES):
+            others = {group_of[c] for c in ties.get((Relation.INHERITS, group[0].id), ())}
+            inherited = [p for g in sorted(others) if not standing[g][1] for p in pieces[g]]
+            sources = evidence.independent_sources(own + inherited)
         half_life = ageing.half_life(domain)
         status, reason, successor = standing[group[0].id]
         stating = [piece for piece in own if piece.role != Role.CONTRADICTION]
@@ -166,7 +177,7 @@ def weigh(records: Records, ageing: Ageing) -> list[Belief]:
                 successor=successor,
                 domain=domain,
                 half_life=half_life,
-                roles=frozenset(piece.role for piece in own),
+                roles=roles,
                 is_narration=bool(stating) and all(piece.is_narration for piece in stating),
                 is_recently_used=any((claim.last_used or "") >= used_since for claim in group),
                 pieces=own,
@@ -195,7 +206,7 @@ def _leading(group: list[Claim], stating: list[Evidence]) -> Claim:
     """The wording that stands for the rest: a finding's, else the oldest that is still stated."""
     if len(group) == 1:
         return group[0]
-    findings = {p.claim for p in stating if p.role in (Role.FINDING, Role.UNCONFIRMED)}
+    findings = {p.claim for p in stating if p.role in _FINDING_ROLES}
     preferred = findings or {piece.claim for piece in stating}
     return next((claim for claim in group if claim.id in preferred), group[0])
 
@@ -211,4 +222,6 @@ def _standing(
         return Status.DEPRECATED, ruling.why or "the owner retired it", ruling.successor
     if all(piece.role == Role.CONTRADICTION for piece in pieces):
         return Status.DEPRECATED, UNSTATED, None
+    if all(piece.role in (Role.CONTRADICTION, Role.ABANDONED) for piece in pieces):
+        return Status.DEPRECATED, "its hypothesis is closed", None
     return Status.ACTIVE, None, None

@@ -14,6 +14,11 @@ _NUMBER = r"-?\d+(?:\.\d+)?"
 _PHRASES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
+        (
+            r"\b(?:it )?(?:loses|loss|losses) (?:is |are )?"
+            r"(?:more than|above|over|exceeds?|>=?) ?\$",
+            "profit < -",
+        ),
         (r"^(?:if|when) |\bthe |\$|(?<=\d),(?=\d{3}\b)|\.$", ""),
         (r"\bwin[ -]?rate\b", "win_rate"),
         (r"\b(?:net |total )?(?:pnl|p&l|profits?)\b", "profit"),
@@ -59,6 +64,13 @@ def results(outcomes: Iterable[tuple[float | None, bool | None]]) -> Results:
 def expression(criterion: str) -> str:
     """Raises UsageError, with the reason, for a criterion that only the owner can judge."""
     text = " ".join(criterion.casefold().strip("`").split())
+    for part in re.split(r"\b(?:and|or|after)\b", text):
+        if "%" in part and "rate" not in part:
+            raise UsageError("only win_rate is a percentage; profit is in dollars")
+        if "$" in part and not re.search(
+            r"profit|pnl|p&l|\blos[se]\w* \D*(?:more|above|over|exceed|>)", part
+        ):
+            raise UsageError("only profit is in dollars; wins and losses count trades")
     for phrase, replacement in _PHRASES:
         text = phrase.sub(replacement, text)
     try:

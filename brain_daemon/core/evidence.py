@@ -16,6 +16,7 @@ class Role(StrEnum):
 
     NOTE = "note"
     HYPOTHESIS = "hypothesis"
+    ABANDONED = "abandoned hypothesis"
     FINDING = "finding"
     UNCONFIRMED = "unconfirmed finding"
     VERIFICATION = "verification"

@@ -78,7 +78,7 @@ def _logged(
     first = before.first_date if before else first_date(piece)
     if before and before.stated == stated and before.piece.is_verified == piece.is_verified:
         day = before.piece.date  # A date in the future stays the day on which it was first read.
-    elif stated is None or (is_arrival and before is None):
+    elif stated is None or stated > today or (is_arrival and before is None):
         day = first
     else:
         day = piece.date

@@ -12,7 +12,7 @@ from brain_daemon.core.words import claim_id, normalise_claim, words
 
 CONFIRMED, UNCONFIRMED, REJECTED = "confirmed", "unconfirmed", "rejected"
 CONCERN = "[REVIEW: counterfactual concern"
-PROMOTED_MARK = re.compile(r"^- promoted: \d{4}-\d\d-\d\d", re.M)
+_BOOKKEEPING = ("status", "promoted", "date", "verified", "domain", "sources")
 _MEMBER = re.compile(r"(?:[-*+]|\d+[.)])\s|\||#{3,6}\s")
 
 
@@ -34,6 +34,12 @@ class Finding:
         if said in (CONFIRMED, UNCONFIRMED, REJECTED):
             return said
         return UNCONFIRMED if self.is_promoted else CONFIRMED
+
+    @property
+    def gives_grounds(self) -> bool:
+        """Is there more under its heading than bookkeeping, and than web addresses?"""
+        below = [line for line in self.text.split("\n")[1:] if "://" not in line]
+        return any((labelled(line) or ("",))[0] not in _BOOKKEEPING for line in below)
 
     @property
     def is_promoted(self) -> bool:
@@ -62,9 +68,10 @@ def _only_groups(title: str, below: Sequence[str]) -> bool:
 
 
 def with_finding(text: str, claim: str, fields: dict[str, str], sources: Sequence[str]) -> str:
-    """Appended, unless the claim has an entry already."""
+    """Appended, unless the claim has an entry already, which can then only be confirmed."""
     if any(finding.id == claim_id(claim) for finding in parse(text)):
-        return text
+        is_confirmed = fields.get("status") == CONFIRMED
+        return with_status(text, claim_id(claim), CONFIRMED) if is_confirmed else text
     lines = [f"## {written(claim)}", *(f"- {key}: {written(v)}" for key, v in fields.items())]
     lines += ["- sources:"] * bool(sources) + [f"    - {written(source)}" for source in sources]
     ended = text if text.endswith("\n") or not text else f"{text}\n"

@@ -10,6 +10,7 @@ from brain_daemon.core.evidence import AGAINST, FOR
 from brain_daemon.core.scoring import Graded
 
 PER_ROUND = 10
+_SOURCES_NAMED = 3
 _SHORTEST_DAYS, _LONGEST_DAYS = 7, 30
 
 
@@ -75,16 +76,11 @@ def due_date(today: date, half_life: float) -> date:
     return today + timedelta(round(min(_LONGEST_DAYS, max(_SHORTEST_DAYS, half_life))))
 
 
-def verdict(stances: Sequence[int], examined: int) -> tuple[Result, str]:
-    """`stances` has one entry for each independent fresh source that took a side."""
-    yes, no = stances.count(FOR), stances.count(AGAINST)
-    tally = f"of {examined} fresh sources, {yes} support it and {no} contradict it"
-    if yes == no:
+def verdict(stances: Mapping[str, int]) -> tuple[Result, str]:
+    """From each independent fresh source's path, and the side that it takes, if any."""
+    yes, no = ([path for path in stances if stances[path] == side] for side in (FOR, AGAINST))
+    tally = f"of {len(stances)} fresh sources, {len(yes)} support it and {len(no)} contradict it"
+    if len(yes) == len(no):
         return Result.VOID, f"{'a tie' if yes else 'no fresh evidence'}: {tally}"
-    return Result.YES if yes > no else Result.NO, tally
-
-
-def stance(sentence_stances: Sequence[int]) -> int:
-    """A text's side, from its sentences' in order. An even split goes to its last word."""
-    lead = sum(sentence_stances)
-    return (FOR if lead > 0 else AGAINST) if lead else next(reversed(sentence_stances), 0)
+    result, deciding = (Result.YES, yes) if len(yes) > len(no) else (Result.NO, no)
+    return result, f"{tally}; see {', '.join(deciding[:_SOURCES_NAMED])}"

@@ -25,6 +25,7 @@ class FreeEntry:
     title: str
     prose: list[str] = field(default_factory=list)
     fields: list[tuple[str, str]] = field(default_factory=list)
+    is_row: bool = False
 
     def take(self, line: str) -> None:
         pair = labelled(line)
@@ -35,7 +36,9 @@ class FreeEntry:
 
     @property
     def text(self) -> str:
-        return "\n".join([self.title, *self.prose, *(f"{k}: {v}" for k, v in self.fields)])
+        return "\n".join(
+            [*[self.title] * (not self.is_row), *self.prose, *(f"{k}: {v}" for k, v in self.fields)]
+        )
 
 
 def entries(text: str) -> list[FreeEntry]:
@@ -88,8 +91,8 @@ def _members(lines: Sequence[str], span: range) -> Iterator[FreeEntry]:
         ):
             named = zip([*(columns or []), *["more"] * line.count("|")], _cells(line), strict=False)
             if cells := [pair for pair in named if pair[1]]:
-                wordy = (cell for _, cell in cells if re.search(r"[^\W\d]{3}", cell))
-                yield FreeEntry(number, next(wordy, cells[0][1]), fields=cells)
+                wordy = [cell for _, cell in cells if re.search(r"[^\W\d]{3}", cell)]
+                yield FreeEntry(number, next(iter(wordy), cells[0][1]), fields=cells, is_row=True)
         elif item := _ITEM.match(line):
             columns, entry = None, FreeEntry(number, item["text"])
             yield entry

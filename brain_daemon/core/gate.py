@@ -86,9 +86,11 @@ def kill_list(killed: str | None) -> Stage:
     return Stage("kill list", f'it brings back the killed belief "{killed}"', Outcome.REJECTED)
 
 
-def dispute(contradiction: str | None, confidence: float) -> Stage:
+def dispute(contradiction: str | None, confidence: float, *, has_lost: bool) -> Stage:
     if contradiction:
         reason = f"{contradiction}, and you have not said which holds"
+    elif has_lost:
+        reason = "you chose its opposite, and no newer source supports it"
     elif confidence < 0.5:
         reason = "the evidence against it outweighs the evidence for it"
     else:

@@ -73,8 +73,8 @@ def render(claim: str, terms: Terms, day: str, domain: str | None) -> str:
 
 
 def with_field(text: str, header: str | None, key: str, value: str) -> str:
-    """`header` is the text's frontmatter. Only this key's line changes."""
-    line, stated = f"{key}: {value}", re.compile(rf"^{key}[ \t]*:.*$", re.M | re.I)
+    """`header` is the text's frontmatter. Only this key's value changes."""
+    line, stated = f"{key}: {value}", re.compile(rf"^{key}[ \t]*:.*?(?=[ \t]+#|$)", re.M | re.I)
     if header is None:
         return f"---\n{line}\n---\n{text}"
     start = text.index("\n", text.index("---")) + 1

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
+from brain_daemon.core.words import text_hash
+
 _PARSER = MarkdownIt("commonmark").disable(["inline", "text_join"])
 # Obsidian shows a heading that follows a tag such as <br>, which CommonMark would swallow.
 _PARSER.disable("html_block")
@@ -85,15 +87,25 @@ def replace_block(text: str, name: str, replacement: str) -> str:
 
 
 def with_block(text: str, name: str, content: str) -> str:
-    """Fill the block of this name, or append it if there is something to put in it."""
-    block = marked_block(name, content)
-    if block_content(text, name):
-        return replace_block(text, name, block)
+    """Fill the block of this name, or append one. If someone wrote in it, all it held stays too."""
+    block, held = (
+        marked_block(name, content and _sealed(content.strip())),
+        block_content(text, name),
+    )
+    if held:
+        is_ours = not held.strip() or held.strip() == _sealed(held.strip().rpartition("\n")[0])
+        kept = re.sub(r"\n<!-- seal \w+ -->", "", held).strip()
+        return replace_block(text, name, block if is_ours else f"{kept}\n\n{block}")
     if not content:
         return text
     # A lone opening mark would pair with our closing one, and swallow what lies between.
     opened = text.replace(f"{BLOCK_MARK}{name} -->", "").removesuffix("\n")
     return "\n".join([opened, *closing_fence(opened), "", block, ""])
+
+
+def _sealed(content: str) -> str:
+    """Spacing does not count, since editors and formatters change it."""
+    return f"{content}\n<!-- seal {text_hash(''.join(content.split()))[:8]} -->"
 
 
 def block_content(text: str, name: str) -> str:

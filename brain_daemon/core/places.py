@@ -12,7 +12,7 @@ PAGE_ARCHIVE = "live/archive"
 
 # As Obsidian Sync, Dropbox, Nextcloud and Syncthing name them.
 _CONFLICT_COPY = re.compile(
-    r"conflicted copy|\(conflict(?:ed)?\b|\.sync-conflict-|_conflict-\d", re.I
+    r"conflicted copy|\(conflict(?:ed)?(?:\)| \d)|\.sync-conflict-|_conflict-\d", re.I
 )
 _LIST_OR_ITS_COPY = re.compile(r"KILL_LIST|PERMANENT_FINDINGS|HYPOTHESES_ACTIVE")
 

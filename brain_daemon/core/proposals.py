@@ -14,6 +14,7 @@ class Matter(StrEnum):
     HYPOTHESIS_KILL = "hypothesis_kill"
     KILL_VANISHED = "kill_vanished"
     RULE_VANISHED = "rule_vanished"
+    RESTATES_KILL = "restates_kill"
     CONTRADICTION = "contradiction"
     DOUBLE_DOWN = "double_down"
     FINDING = "finding"
@@ -42,6 +43,9 @@ HEADINGS = {
     Matter.HYPOTHESIS_KILL: Heading("Kill criteria that are met", 1, "kill it", "keep testing"),
     Matter.KILL_VANISHED: Heading("Kills gone from the list", 0.9, "put it back", "leave it out"),
     Matter.RULE_VANISHED: Heading("Rules gone from the list", 0.9, "put it back", "leave it out"),
+    Matter.RESTATES_KILL: Heading(
+        "Taken for killed beliefs", 0.7, "it is one", "it is another idea"
+    ),
     Matter.CONTRADICTION: Heading(
         "Contradictions", 0.6, "the newer holds (--keep older: the older)", "they do not conflict"
     ),

@@ -33,12 +33,12 @@ def recency(day: str, today: date, half_life: float) -> float:
     return _RECENCY_FLOOR + (1 - _RECENCY_FLOOR) * weight(day, today, half_life)
 
 
-def credence(belief: Belief | None) -> float:
+def credence(belief: Belief | None, *, is_stray: bool) -> float:
     """A note that makes no claim stands level with one whose claim has one fresh source."""
-    if belief is None or belief.is_narration:
-        factor = 1.0
-    elif belief.status == Status.DEPRECATED:
+    if is_stray or (belief and belief.status == Status.DEPRECATED):
         factor = _RETIRED
+    elif belief is None or belief.is_narration:
+        factor = 1.0
     elif belief.status == Status.KILLED:
         factor = _BELIEF_FLOOR  # No lower, for its hit carries the disproof.
     else:

@@ -5,11 +5,12 @@ Left alone it calls any two unrelated sentences contradictory, and overlooks a c
 
 import re
 from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from brain_daemon.core.grammar import parts
 from brain_daemon.core.kill_match import Reading, key_words
-from brain_daemon.core.words import is_negation, stem, words
+from brain_daemon.core.words import content_words, is_negation, stem, words
 
 Likeness = Mapping[tuple[str, str], float]  # The cosine of (our word, their word).
 
@@ -24,7 +25,7 @@ _NUMBER = re.compile(r"\d")
 _NAME = re.compile(r"(?<=\w )[A-Z][^\W\d_]+|\b[A-Z]{2,}")
 _POINTER = re.compile(r"(?:^|: )(?:this|these|that|those|they|he|she)$")
 _FILLERS = frozenset(
-    """all each every only even just still between after per very really now also actually
+    """all each every only even just still between after during per very really now also actually
     actual fact overall average""".split()
 )
 
@@ -32,6 +33,8 @@ _FILLERS = frozenset(
 class Shape(NamedTuple):
     subject: list[str]
     predicate: list[str]
+    frame: list[str]  # Its stems in order, light words too.
+    all_words: list[str]
     names: frozenset[str]
     is_negated: bool
     points_elsewhere: bool  # Its subject is "this" or "they", which two notes do not share.
@@ -43,6 +46,8 @@ class Shape(NamedTuple):
         return cls(
             [word for word in said if word in opening],
             [word for word in said if word not in opening],
+            [stem(word) for word in content_words(claim) if word not in _FILLERS],
+            words(claim),
             frozenset(name.casefold() for name in _NAME.findall(claim)),
             any(map(is_negation, words(claim))),
             bool(split and _POINTER.search(split.subject)),
@@ -106,9 +111,19 @@ def are_at_peace(readings: Sequence[Reading]) -> bool:
 def are_worth_comparing(ours: Shape, theirs: Shape) -> bool:
     """What can be told before `may_contradict`, which needs each word's vector."""
     one, other = ({stem(word) for word in shape.words} for shape in (ours, theirs))
-    if ours.points_elsewhere or theirs.points_elsewhere:
+    if ours.points_elsewhere or theirs.points_elsewhere or _changes_twice(ours, theirs):
         return False
     return bool(one & other) and min(len(one - other), len(other - one)) <= _MAX_SYNONYMS + 1
+
+
+def _changes_twice(ours: Shape, theirs: Shape) -> bool:
+    """One sentence with two words swapped, as in "tight by day" and "wide at night"."""
+    steps = SequenceMatcher(None, ours.frame, theirs.frame, autojunk=False).get_opcodes()
+    changes = [(step, a1 - a0, b1 - b0) for step, a0, a1, b0, b1 in steps if step != "equal"]
+    is_swapped_only = all(step == "replace" and old == new for step, old, new in changes)
+    is_reordered = set(ours.frame) == set(theirs.frame)
+    is_plain = is_swapped_only and not is_reordered and ours.is_negated == theirs.is_negated
+    return is_plain and sum(old for _, old, _ in changes) == 2
 
 
 def may_contradict(ours: Shape, theirs: Shape, likeness: Likeness) -> bool:
@@ -123,7 +138,10 @@ def may_contradict(ours: Shape, theirs: Shape, likeness: Likeness) -> bool:
     fewer, more = sorted(len(side.subject + side.predicate) for side in (one, other))
     if not fewer:
         return True
-    return fewer == 1 and more <= _MAX_REPLACING_WORDS and ours.is_negated == theirs.is_negated
+    # An antonym passes for a related word, so a second change may be hiding among those.
+    steps = SequenceMatcher(None, ours.all_words, theirs.all_words, autojunk=False).get_opcodes()
+    is_one_change = fewer == 1 and sum(step == "replace" for step, *_ in steps) <= 1
+    return is_one_change and more <= _MAX_REPLACING_WORDS and ours.is_negated == theirs.is_negated
 
 
 def contradict_each_other(readings: Sequence[Reading]) -> bool:

@@ -26,6 +26,16 @@ _POLARITIES = {
 _DISTILLED = re.compile(r"^- (?P<claim>.+)\n +> (?P<quote>.+)$", re.M)
 # A dropped note's own frontmatter, which its capture shows at the end.
 _QUOTED_FRONTMATTER = re.compile(r"(?<!`)(`{3,}+)text\n(?:  .*\n)*+\1\Z")
+# What the brain's own pages and promoted findings hold, even after a trip through the inbox.
+_OUR_OUTPUT = re.compile(
+    r"!-- brain:(?:page [0-9a-f]{12}|hypotheses)|^- status: \w+\n- promoted: \d{4}-", re.M
+)
+_TELLING_LETTERS = 100
+_HYPOTHESIS_ROLES = {
+    hypotheses.ACTIVE: Role.HYPOTHESIS,
+    hypotheses.KILLED: Role.ABANDONED,
+    hypotheses.CLOSED: Role.ABANDONED,
+}
 _FINDING_ROLES = {findings.CONFIRMED: Role.FINDING, findings.UNCONFIRMED: Role.UNCONFIRMED}
 
 
@@ -83,6 +93,8 @@ def stated_narration(properties: Properties) -> bool | None:
 
 def faults(properties: Properties) -> Iterator[str]:
     """What would change the weight of this note's claims, and cannot be read."""
+    if properties.get("claim", [])[1:]:
+        yield "its `claim` is a list, of which only the first counts; a note has one claim"
     for key in ("date", "verified"):
         if (value := first(properties, key)) and not date_or_none(value):
             yield f"its `{key}` is no clear date, so it is left aside; write it as YYYY-MM-DD"
@@ -108,10 +120,12 @@ def read(path: str, properties: Properties, body: str, shape: Outline) -> Testim
         (first(properties, "evidence_polarity") or "+").casefold(), UNCOUNTED
     )
     terms = hypotheses.read_terms(properties, shape) if places.is_hypothesis(path) else None
+    role = _HYPOTHESIS_ROLES.get(terms.status if terms else "", Role.NOTE)
+    polarity = UNCOUNTED if role == Role.ABANDONED else polarity
     common = Statement(
         "",
         _fingerprint([heading, headline], text, url, polarity),
-        role=Role.HYPOTHESIS if terms and terms.status == hypotheses.ACTIVE else Role.NOTE,
+        role=role,
         date=date_or_none(first(properties, "date")),
         verified=date_or_none(first(properties, "verified")),
         domain=domain_of(path, properties),
@@ -130,7 +144,7 @@ def read(path: str, properties: Properties, body: str, shape: Outline) -> Testim
         for claim, way in said.values()
         if normalise_claim(claim) and len(claim) <= 4 * MAX_CLAIM_CHARS
     ]
-    is_ours = bool(findings.PROMOTED_MARK.search(text))
+    is_ours = bool(_OUR_OUTPUT.search(text))
     return Testimony(
         common.fingerprint,
         url if url and canonical_url(url) else None,
@@ -158,7 +172,9 @@ def _fingerprint(titles: Sequence[str], text: str, url: str | None, polarity: in
     rest = "".join(line for line in map(letters, text.split("\n")) if line not in headings)
     # With nothing but the claim in it, there is no text for two pages to have in common.
     own = rest or canonical_url(url or "")
-    return text_hash(f"{headings} {polarity} {own}")[:32]
+    # A story is syndicated under many headlines, but a short line may be common by chance.
+    titled = headings if len(rest) < _TELLING_LETTERS else []
+    return text_hash(f"{titled} {polarity} {own}")[:32]
 
 
 def _distilled(body: str, text: str) -> list[str]:

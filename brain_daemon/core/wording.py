@@ -16,10 +16,10 @@ _LABELLED = re.compile(
 
 
 def plain(title: str) -> str:
-    """Without markup or numbering. A claim that `written` wrote reads back as itself."""
+    """Without markup, numbering or closing tags. What `written` wrote reads back as itself."""
     composed = unicodedata.normalize("NFC", title).replace("&lt;", "<")
     text = _NUMBERING.sub("", without_markup(composed))
-    text = re.sub(r"(?:^| )#+$", "", text).strip()
+    text = re.sub(r"(?:^| )#+$| #[^\W\d][\w/-]*$", "", text).strip()
     return text if text == title else plain(text)
 
 

@@ -33,12 +33,14 @@ async def run(brain: Brain, progress: Progress, *, by_hand: bool) -> dict[str, A
         text = decode(await editing.read(brain, FINDINGS) or b"").text
         entries = await off_loop(findings.parse, split_frontmatter(text)[1])
         listed = [(survey.beliefs[e.id], e) for e in entries if e.id in survey.beliefs]
+        # While the judge is away, sources in other words are out of sight, not absent.
+        sees_all = not survey.notices or brain.models.embedder is None
         reported = []
         for done, (belief, entry) in enumerate(listed):
             progress("Auditing findings", done, len(listed))
             if belief.is_finding:
                 cluster = _with_own_links(await survey.around(belief, threshold), entry)
-                reported.append(await _audit(doorway, cluster, entry))
+                reported.append(await _audit(doorway, cluster, entry, sees_all=sees_all))
     unweighed = [row.pop("unweighed") for row in reported]
     notices = survey.notices + [f"{why[0].upper()}{why[1:]}." for why in set(unweighed) if why]
     return {"findings": reported, "notices": notices}
@@ -55,13 +57,19 @@ def _with_own_links(cluster: Cluster, entry: Finding) -> Cluster:
     return replace(cluster, citations=cluster.citations + own)
 
 
-async def _audit(doorway: Gate, cluster: Cluster, entry: Finding) -> dict[str, Any]:
+async def _audit(
+    doorway: Gate, cluster: Cluster, entry: Finding, *, sees_all: bool
+) -> dict[str, Any]:
     """Unlike a promotion it goes on past a failed stage, since the finding is there regardless."""
-    stages = [gate.breadth(cluster.citations)]
-    if not stages[0].stops_as:
+    # The owner's own data has no URL. Its entry gives the grounds, and the model weighs those.
+    is_own_work = entry.gives_grounds and not gate.independent(cluster.citations)
+    stages = [gate.breadth(cluster.citations)] if sees_all and not is_own_work else []
+    if stages and not stages[0].stops_as:
         stages.append(gate.diversity(cluster.citations))
     stages.append(await doorway.against_kills(cluster))
-    reasoned = await doorway.by_reasoning(cluster, "" if entry.is_promoted else entry.text)
+    reasoned = await doorway.by_reasoning(
+        cluster, "" if entry.is_promoted and not is_own_work else entry.text
+    )
     # That the model is away says nothing against a finding.
     failed = [s for s in [*stages, *[reasoned.stage] * reasoned.is_rated] if s.stops_as]
     remarked = doorway.earlier.get(cluster.seed.id, {}).get("remarked", [])
@@ -89,6 +97,13 @@ def _remark(entry: Finding, failed: list[Stage]) -> list[NewEvent]:
     )
     line = editing.planned(FINDINGS, Edit.ADD_CONCERN, finding_id=entry.id, concern=concern)
     return [line, proposing.proposed(proposal)]
+
+
+async def drop_moot(brain: Brain) -> None:
+    asked = (await proposing.undecided(brain, Matter.CONCERN)).values()
+    beliefs = await ledger.by_claim(brain, (item.claims[0] for item in asked))
+    moot = (item for item in asked if not beliefs[item.claims[0]].is_finding)
+    await brain.journal.commit(*(proposing.closed(item.id) for item in moot))
 
 
 async def uphold(choice: Choice) -> list[NewEvent]:

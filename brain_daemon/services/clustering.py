@@ -57,7 +57,13 @@ class Survey:
     async def around(self, seed: Belief, threshold: float, taken: Collection[str] = ()) -> Cluster:
         judging = Judging(self.brain)
         close = [self.beliefs[other] for other in self._close(seed, threshold, taken)]
-        members = [seed] + [b for b in close if await judging.supports(b.text, seed.text)]
+        inherited = {piece.claim for source in seed.sources for piece in source.pieces}
+        members = [seed] + [
+            self.beliefs[c] for c in sorted(inherited - {seed.id}) if c in self.beliefs
+        ]
+        members += [
+            b for b in close if b.id not in inherited and await judging.supports(b.text, seed.text)
+        ]
         return Cluster(seed, members, self._cited([member.id for member in members]))
 
     async def clusters(

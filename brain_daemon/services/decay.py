@@ -44,8 +44,8 @@ async def drop_answered(brain: Brain) -> None:
     """Fresh evidence, or a `verify`, answers the question."""
     asked = (await proposing.undecided(brain, Matter.DECAYED)).values()
     beliefs = await ledger.by_claim(brain, (item.claims[0] for item in asked))
-    still = [item for item in asked if beliefs[item.claims[0]].is_decayed]
-    await proposing.keep_only(brain, Matter.DECAYED, still)
+    answered = (item for item in asked if not beliefs[item.claims[0]].is_decayed)
+    await brain.journal.commit(*(proposing.closed(item.id) for item in answered))
 
 
 def _question(belief: Belief) -> Proposal:
@@ -57,7 +57,7 @@ def _question(belief: Belief) -> Proposal:
     return Proposal(
         proposal_id(Matter.DECAYED, belief.id, belief.last_supported),
         Matter.DECAYED,
-        f'"{belief.text}" {since}. Does it still hold?',
+        f'"{belief.text}" has a trust of {belief.posterior.trust:.2f}, and {since}. Does it hold?',
         [f"If it does not: brainctl deprecate {belief.id[:8]}"],
         claims=[belief.id],
         weight=1 + belief.is_finding,

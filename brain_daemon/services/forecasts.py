@@ -101,7 +101,7 @@ async def make_round(brain: Brain, progress: Progress) -> dict[str, Any]:
     rows = [ForecastRow.of(await _by_id(brain, str(new))).model_dump() for new in ids]
     return {
         "forecasts": rows,
-        "corrected": len(record) >= scoring.ENOUGH_FORECASTS,
+        "corrected_by_the_record": len(record) >= scoring.ENOUGH_FORECASTS,
         "notices": notices,
     }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from brain_daemon.core import gate
 from brain_daemon.core.beliefs import Status
@@ -24,11 +24,19 @@ from brain_daemon.store import notes, proposals
 _EXCERPT_CHUNKS = 3
 
 
-@dataclass(frozen=True)
-class Reasoned:
+class Reasoned(NamedTuple):
     stage: Stage
-    asked: str | None = None  # Names the evidence and the model, when the model did reply.
+    # What the model was shown, and which model. Empty when it gave no reply.
+    evidence: str = ""
+    model: str = ""
     is_rated: bool = False
+
+    @classmethod
+    def of(cls, run: Mapping[str, Any]) -> "Reasoned | None":
+        if not run.get("reasoned"):
+            return None
+        (name, reason, stops_as), *rest = run["reasoned"]
+        return cls(Stage(name, reason, stops_as and Outcome(stops_as)), *rest)
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,9 @@ class Gate:
         if not stages[-1].stops_as:
             wordings = (claim.id for member in cluster.members for claim in member.wordings)
             dispute = next(filter(None, map(self.disputes.get, wordings)), None)
-            stages.append(gate.dispute(dispute, cluster.seed.posterior.confidence))
+            has_lost = any(member.has_lost for member in cluster.members)
+            confidence = cluster.seed.posterior.confidence
+            stages.append(gate.dispute(dispute, confidence, has_lost=has_lost))
         return stages
 
     async def against_kills(self, cluster: Cluster) -> Stage:
@@ -74,20 +84,14 @@ class Gate:
     async def by_reasoning(self, cluster: Cluster, own_text: str = "") -> Reasoned:
         """A rating stands until the evidence or the model changes: asking again is rolling dice."""
         brain, model = self.brain, self.brain.settings.models.reason
-        evidence = text_hash(
-            repr((sorted({c.url or c.fingerprint or "" for c in cluster.citations}), own_text))
-        )
-        last = self.earlier.get(cluster.seed.id, {})
+        urls = sorted(source.url or "" for source in gate.independent(cluster.citations))
+        evidence = text_hash(repr((urls, own_text)))[:16]
         waiting = await model_care.why_not_generating(brain, model, by_hand=self.by_hand)
-        asked = f"{evidence[:16]} {brain.models.ollama.version_of(model)}"
-        is_known = last.get("asked") == asked or (
-            waiting and (last.get("asked") or "")[:16] == asked[:16]
-        )
-        if is_known and (last["is_rated"] or not self.by_hand):
-            name, reason, stops_as = last["stages"][-1]
-            return Reasoned(
-                Stage(name, reason, stops_as and Outcome(stops_as)), last["asked"], last["is_rated"]
-            )
+        version = brain.models.ollama.version_of(model)
+        last = Reasoned.of(self.earlier.get(cluster.seed.id, {}))
+        is_known = last and last.evidence == evidence and (waiting or last.model == version)
+        if last and is_known and (last.is_rated or not self.by_hand):
+            return last
         if waiting:
             return Reasoned(gate.unreasoned(waiting))
         shown = [{"finding": own_text}] * bool(own_text) + await self._excerpts(cluster)
@@ -100,24 +104,24 @@ class Gate:
         except UnavailableError as error:
             return Reasoned(gate.unreasoned(str(error)))
         except BadReplyError as error:
-            return Reasoned(gate.unreasoned(str(error)), asked)
+            return Reasoned(gate.unreasoned(str(error)), evidence, version)
         rated = [
             Alternative(one_line(redacted(a.explanation)), a.plausibility)
             for a in reply.alternatives
         ]
-        return Reasoned(gate.counterfactual(model, rated), asked, is_rated=True)
+        return Reasoned(gate.counterfactual(model, rated), evidence, version, is_rated=True)
 
     def record(
         self, cluster: Cluster, stages: list[Stage], reasoned: Reasoned | None, **more: Any
     ) -> list[NewEvent]:
-        """No event for a run that only repeats the last."""
+        """No event for a run that only repeats the last. The model's last reply is carried on."""
+        replied = reasoned and reasoned.model and [list(reasoned.stage), *reasoned[1:]]
         run = {
             "purpose": self.purpose,
             "claim": cluster.seed.id,
             "stages": [list(stage) for stage in stages],
             "outcome": gate.outcome(stages),
-            "asked": reasoned and reasoned.asked,
-            "is_rated": bool(reasoned and reasoned.is_rated),
+            "reasoned": replied or self.earlier.get(cluster.seed.id, {}).get("reasoned"),
             **more,
         }
         return [] if run == self.earlier.get(cluster.seed.id) else [NewEvent(Kind.GATE_RAN, run)]

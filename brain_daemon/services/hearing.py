@@ -118,7 +118,9 @@ def _events(
             told.is_source,
         )
         if now != before:
-            events.append(NewEvent(Kind.NOTE_SEEN, now._asdict(), Channel.VAULT))
+            events.append(
+                NewEvent(Kind.NOTE_SEEN, now._asdict() | {"file_date": file_day}, Channel.VAULT)
+            )
         events += changes(
             Witness(name, told, file_day), witnesses.held(db, name), first_date, today
         )

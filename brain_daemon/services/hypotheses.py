@@ -250,7 +250,7 @@ async def _confirm(call: Call, request: ConfirmRequest) -> HypothesisReply:
 
 
 async def kill_as_proposed(choice: Choice) -> list[NewEvent]:
-    request = KillRequest(hypothesis=choice.proposal.claims[0], **choice.proposal.subject)
+    request = KillRequest(**choice.proposal.subject)
     found, events = await _killing(choice.call, request)
     choice.said = f'Killed "{found.claim}".'
     return events

@@ -27,9 +27,9 @@ class Hypothesis:
 
     @property
     def status(self) -> str:
-        if self.belief and self.belief.status != Status.ACTIVE:
-            return self.belief.status.value
-        return self.terms.status
+        ruled = self.belief.status if self.belief else Status.ACTIVE
+        is_overruled = ruled == Status.KILLED or self.terms.status == hypotheses.ACTIVE
+        return ruled.value if is_overruled else self.terms.status
 
     def meets(self, criterion: str | None) -> bool:
         try:

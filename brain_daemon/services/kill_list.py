@@ -175,7 +175,7 @@ class ReviveRequest(Request):
     why: Line | None = None
 
 
-async def _revive(call: Call, request: ReviveRequest) -> KillReply:
+async def revive(call: Call, request: ReviveRequest) -> KillReply:
     brain = call.brain
     async with brain.locks[SUBJECT]:
         await _reconcile(brain)
@@ -223,5 +223,5 @@ async def _kills(call: Call, _: Request) -> KillsReply:
 
 
 KILL = Operation("kill", KillRequest, KillReply, OWNER_ONLY, _kill)
-REVIVE = Operation("revive", ReviveRequest, KillReply, OWNER_ONLY, _revive)
+REVIVE = Operation("revive", ReviveRequest, KillReply, OWNER_ONLY, revive)
 KILLS = Operation("kills", Request, KillsReply, ANYONE, _kills)

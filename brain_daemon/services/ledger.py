@@ -114,6 +114,8 @@ async def named(brain: Brain, wanted: str, *, by_a_part: bool = False) -> Belief
     closest = sorted(filter(shared.__getitem__, shared), key=lambda claim: -shared[claim])[:20]
     known = await by_claim(brain, closest)
     whole = [claim for claim in closest if shared[claim] == len(asked)]
+    opening = normalise_claim(wanted)
+    whole = [c for c in whole if normalise_claim(texts[c]).startswith(opening)] or whole
     found_beliefs = list({known[claim].id: known[claim] for claim in whole or closest}.values())
     if by_a_part and whole and len(found_beliefs) == 1:
         return found_beliefs[0]

@@ -17,7 +17,7 @@ from brain_daemon.services import clustering, editing, ledger, model_care, propo
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.clustering import Cluster, Survey
 from brain_daemon.services.editing import Edit
-from brain_daemon.services.gating import Gate
+from brain_daemon.services.gating import Gate, Reasoned
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
 from brain_daemon.services.proposing import Choice
 from brain_daemon.services.signals import Progress
@@ -136,16 +136,15 @@ async def has_holds_to_retry(brain: Brain) -> bool:
     model = brain.settings.models.reason
     if not held or await model_care.why_not_generating(brain, model, by_hand=False):
         return False
-    runs, version = (
-        await brain.journal.read(proposals.gatings, PURPOSE),
-        brain.models.ollama.version_of(model),
-    )
-    lasts = (runs[item.claims[0]] for item in held)
-    return any(
-        last["stages"][-1][0] == gate.COUNTERFACTUAL
-        and not (last["asked"] or "").endswith(f" {version}")
-        for last in lasts
-    )
+    runs = await brain.journal.read(proposals.gatings, PURPOSE)
+
+    def awaits_the_model(run: dict[str, Any]) -> bool:
+        last, (stage, reason, _) = Reasoned.of(run), run["stages"][-1]
+        is_answered = last and (last.stage.reason, last.model) == (reason, version)
+        return stage == gate.COUNTERFACTUAL and not is_answered
+
+    version = brain.models.ollama.version_of(model)
+    return any(awaits_the_model(runs[item.claims[0]]) for item in held)
 
 
 class SweepRow(BaseModel):

@@ -38,6 +38,10 @@ def proposed(proposal: Proposal) -> NewEvent:
     return NewEvent(Kind.PROPOSED, asdict(proposal))
 
 
+def closed(item: str) -> NewEvent:
+    return NewEvent(Kind.PROPOSAL_CLOSED, {"id": item})
+
+
 async def keep_only(brain: Brain, kind: Matter, wanted: Iterable[Proposal]) -> None:
     """Make these the open proposals of their kind, but for any that the owner has decided."""
     async with brain.locks["proposing"]:
@@ -46,7 +50,7 @@ async def keep_only(brain: Brain, kind: Matter, wanted: Iterable[Proposal]) -> N
         due = {item.id: item for item in wanted if item.id not in decided}
         await brain.journal.commit(
             *(proposed(item) for item in due.values() if item != present.get(item.id)),
-            *(NewEvent(Kind.PROPOSAL_CLOSED, {"id": item}) for item in present if item not in due),
+            *(closed(item) for item in present if item not in due),
         )
 
 

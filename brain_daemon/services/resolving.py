@@ -1,17 +1,14 @@
 """Settle the forecasts that are due, by the independent sources that arrived after them."""
 
-from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from brain_daemon.core import forecasting
-from brain_daemon.core.assertions import assertions
-from brain_daemon.core.beliefs import Belief, Status
+from brain_daemon.core import forecasting, stances
+from brain_daemon.core.beliefs import Belief, Status, by_wording
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.evidence import AGAINST, FOR, sharing_a_key
 from brain_daemon.core.forecasting import Forecast, Result
 from brain_daemon.core.kill_match import NOMINATING_SIMILARITY
-from brain_daemon.core.words import stems
 from brain_daemon.services import comparing, forecasts, hearing, ledger
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.forecasts import ForecastRow
@@ -19,10 +16,11 @@ from brain_daemon.services.judging import Judging
 from brain_daemon.services.signals import Progress
 from brain_daemon.store import forecasts as stored
 from brain_daemon.store import notes, witnesses
+from brain_daemon.store.ledger import When
 from brain_daemon.store.witnesses import Identity
 
-_SENTENCES_EMBEDDED = 40
-_SENTENCES_JUDGED = 6
+_PASSAGES_EMBEDDED = 40
+_PASSAGES_JUDGED = 6
 
 
 async def run(brain: Brain, progress: Progress) -> dict[str, Any]:
@@ -52,19 +50,37 @@ async def run(brain: Brain, progress: Progress) -> dict[str, Any]:
 async def _result(
     brain: Brain, forecast: Forecast, belief: Belief | None
 ) -> tuple[Result, str] | None:
-    if belief and belief.status == Status.KILLED:
-        return Result.NO, f"the belief was killed: {belief.reason}"
+    is_killed = belief is not None and belief.status == Status.KILLED
+    by_kill = (
+        (Result.NO, f"the belief was killed: {belief and belief.reason}") if is_killed else None
+    )
     if not forecast.on_evidence or forecast.due >= brain.today():
-        return None
+        return by_kill
     until = brain.end_of(date.fromisoformat(forecast.due))
-    fresh = await brain.journal.read(witnesses.fresh, forecast.id, until)
+    if by_kill:
+        then = await ledger.weighed(
+            brain, [forecast.claim], When(forecast.due, until, by_dates=False)
+        )
+        if (
+            at_the_date := by_wording(then).get(forecast.claim)
+        ) and at_the_date.status == Status.KILLED:
+            return by_kill
+    # A kill that came after the date only speaks where the evidence does not.
+    by_evidence = await _by_evidence(brain, forecast, belief, until)
+    return by_kill if by_kill and by_evidence[0] == Result.VOID else by_evidence
+
+
+async def _by_evidence(
+    brain: Brain, forecast: Forecast, belief: Belief | None, until: str
+) -> tuple[Result, str]:
+    fresh = await brain.journal.read(witnesses.fresh, forecast.id, forecast.made, until)
     stated = {piece.note: piece.polarity for piece in belief.pieces} if belief else {}
-    stances = []
+    sides = {}
     for group in sharing_a_key([(source.url, source.fingerprint) for source in fresh]):
-        copies = [fresh[at] for at in group]
-        said = [stated[copy.note] for copy in copies if copy.note in stated]
-        stances.append(min(said) if said else await _stance(brain, copies[0], forecast.text))
-    return forecasting.verdict([stance for stance in stances if stance], len(stances))
+        first = fresh[group[0]]
+        said = [stated[fresh[at].note] for at in group if fresh[at].note in stated]
+        sides[first.path] = min(said) if said else await _stance(brain, first, forecast.text)
+    return forecasting.verdict(sides)
 
 
 async def _stance(brain: Brain, source: Identity, claim: str) -> int:
@@ -80,29 +96,19 @@ async def _stance(brain: Brain, source: Identity, claim: str) -> int:
         if s.polarity != FOR
     ]
     text = "\n\n".join([note.title, *(chunk.text for chunk in chunks.values())])
-    said = await off_loop(_likeliest, text, claim, disowned)
+    said = await off_loop(stances.passages, text, claim, disowned, _PASSAGES_EMBEDDED)
     if not said:
         return 0
     if why := brain.models.why_no_judge:
         raise UnavailableError(f"only the judge can read {source.path} for it, and {why}")
-    vectors = await brain.models.built_in.sentences([claim, *said])
+    vectors = await brain.models.built_in.sentences([claim, *(passage.text for passage in said)])
     cosines = vectors[1:] @ vectors[0]
-    closest = sorted(range(len(said)), key=lambda at: -cosines[at])[:_SENTENCES_JUDGED]
-    judging, stances = Judging(brain), []
-    for sentence in (said[at] for at in sorted(closest) if cosines[at] >= NOMINATING_SIMILARITY):
-        if await judging.refutes(sentence, claim):
-            stances.append(AGAINST)
-        elif await judging.supports(sentence, claim):
-            stances.append(FOR)
-    return forecasting.stance(stances)
-
-
-def _likeliest(text: str, claim: str, disowned: Sequence[str]) -> list[str]:
-    """What the text asserts that shares the most words with the claim, in the text's order."""
-    wanted = set(stems(claim))
-    if wanted.isdisjoint(stems(text)):
-        return []
-    quotes = [a.quote for a in assertions(text, [claim]) if not a.action and "?" not in a.quote]
-    shared = {q: len(wanted & set(stems(q))) for q in quotes if not any(d in q for d in disowned)}
-    best = set(sorted(shared, key=shared.__getitem__, reverse=True)[:_SENTENCES_EMBEDDED])
-    return [quote for quote in shared if shared[quote] and quote in best]
+    closest = sorted(range(len(said)), key=lambda at: -cosines[at])[:_PASSAGES_JUDGED]
+    judging, sides = Judging(brain), []
+    for passage in (said[at] for at in sorted(closest) if cosines[at] >= NOMINATING_SIMILARITY):
+        if await judging.refutes(passage.text, claim):
+            # Someone else's doubt, or a doubt that the text denies, is not its own.
+            sides.append(AGAINST if passage.if_it_agrees == FOR else 0)
+        elif await judging.supports(passage.text, claim):
+            sides.append(passage.if_it_agrees)
+    return stances.overall(sides)

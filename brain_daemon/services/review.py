@@ -11,7 +11,6 @@ from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.proposals import HEADINGS, Decision, Matter, Proposal
 from brain_daemon.services import (
-    adopting,
     auditing,
     comparing,
     confirming,
@@ -23,6 +22,8 @@ from brain_daemon.services import (
     kill_list,
     promotion,
     proposing,
+    restatements,
+    taking_in,
     upkeep,
 )
 from brain_daemon.services.brain import Brain
@@ -45,6 +46,7 @@ _ON_APPROVAL: dict[Matter, Handler] = {
     Matter.HYPOTHESIS_KILL: hypotheses.kill_as_proposed,
     Matter.KILL_VANISHED: _put_back,
     Matter.RULE_VANISHED: _put_back,
+    Matter.RESTATES_KILL: restatements.agree,
     Matter.CONTRADICTION: contradictions.accept,
     Matter.DOUBLE_DOWN: hypotheses.confirm_as_proposed,
     Matter.FINDING: confirming.confirm,
@@ -53,9 +55,10 @@ _ON_APPROVAL: dict[Matter, Handler] = {
     Matter.FORECAST_DUE: forecasts.came_true,
     Matter.HOLD: promotion.overrule,
     Matter.DECAYED: decay.still_holds,
-    Matter.ADOPT: adopting.take_in,
+    Matter.ADOPT: taking_in.take_in,
 }
 _ON_REJECTION: dict[Matter, Handler] = {
+    Matter.RESTATES_KILL: restatements.part,
     Matter.CONTRADICTION: contradictions.dismiss,
     Matter.FINDING: confirming.refuse,
     Matter.FORECAST_DUE: forecasts.came_false,

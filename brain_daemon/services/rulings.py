@@ -102,7 +102,12 @@ async def _supersede(call: Call, request: SupersedeRequest) -> RulingReply:
     elif new.id == old.id:
         raise UsageError("by: that is the same belief. `brainctl unmerge` parts two wordings.")
     else:
-        text, events = new.text, [] if new.status == Status.ACTIVE else verification(brain, new)
+        refuse_if_killed(new)
+        text, events = new.text, []
+        if new.reason == UNSTATED:
+            events = verification(brain, new)
+        elif new.status == Status.DEPRECATED:
+            events = [_ruling(new, f'it supersedes "{old.text}"', is_retired=False)]
     reason = f" ({one_line(redacted(request.why))})" if request.why else ""
     events += retirement(old, f'superseded by "{text}"{reason}', claim_id(text))
     return await apply(brain, old.id, events)

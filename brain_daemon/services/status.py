@@ -12,11 +12,11 @@ from brain_daemon.core.secrets import redacted
 from brain_daemon.models.catalog import JUDGE
 from brain_daemon.models.suite import KEYWORD_MODE
 from brain_daemon.services import (
-    adopting,
     comparing,
     inbox,
     jobs,
     kill_list,
+    own_lists,
     proposing,
     screening,
     summarising,
@@ -113,9 +113,9 @@ async def standing(brain: Brain) -> Standing:
     except BrainError as error:
         brain.report("vault", str(error))
     indexed = await brain.index.read(notes.counts)
-    unread: list[adopting.Entry] = []
+    unread: list[own_lists.Entry] = []
     with brain.reporting("lists"):
-        unread = await adopting.not_understood(brain)
+        unread = await own_lists.not_understood(brain)
     counts = Counts(
         **indexed._asdict(),
         events=await brain.journal.log.read(event_log.count),
@@ -144,11 +144,11 @@ async def standing(brain: Brain) -> Standing:
     )
 
 
-def _unread_lists(unread: list[adopting.Entry]) -> Iterator[str]:
+def _unread_lists(unread: list[own_lists.Entry]) -> Iterator[str]:
     for _, of_one_file in groupby(unread, lambda entry: entry.path):
         first, *rest = of_one_file
         more = f" and {len(rest)} more" if rest else ""
-        yield f"{first.place}{more}: not understood, so not in effect. Run `brainctl adopt`."
+        yield f"{first.place}{more}: not understood, so not in effect. See `brainctl adopt`."
 
 
 async def _waiting(brain: Brain, unembedded: int) -> list[Waiting]:

@@ -10,6 +10,7 @@ from brain_daemon.core.places import INBOX_PAGE
 from brain_daemon.core.proposals import HEADINGS
 from brain_daemon.core.wording import written
 from brain_daemon.services import (
+    auditing,
     calibration,
     confirming,
     decay,
@@ -20,6 +21,7 @@ from brain_daemon.services import (
     indexing,
     pages,
     proposing,
+    restatements,
 )
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.indexing import Scans
@@ -53,6 +55,8 @@ async def step(brain: Brain, progress: Progress) -> None:
             every = await brain.journal.read(stored_forecasts.every)
             await forecasts.ask_about_overdue(brain, every)
             await confirming.ask(brain)
+            await restatements.ask(brain)
+            await auditing.drop_moot(brain)
             await decay.drop_answered(brain)
             # A file that cannot be written must not keep the other pages from being right.
             with brain.reporting("hypotheses list"):

@@ -78,11 +78,13 @@ MIGRATIONS = [
         is_source INTEGER NOT NULL,
         arrived INTEGER NOT NULL,
         arrived_at TEXT NOT NULL,
+        file_date TEXT NOT NULL,
         present INTEGER NOT NULL
     ) STRICT;
+    -- Each URL and text that any source has ever had.
+    CREATE TABLE sightings (key TEXT PRIMARY KEY, arrived INTEGER NOT NULL) STRICT, WITHOUT ROWID;
     CREATE INDEX sources_by_path ON sources (path, present);
-    CREATE INDEX sources_by_text ON sources (fingerprint, arrived);
-    CREATE INDEX sources_by_url ON sources (url, arrived) WHERE url NOT NULL;
+    CREATE INDEX sources_by_text ON sources (fingerprint);
     CREATE INDEX sources_by_arrival ON sources (arrived);
     CREATE TABLE claims (
         sequence INTEGER PRIMARY KEY,

@@ -12,7 +12,6 @@ _EVIDENCE_FIELDS = (*Evidence._fields, "first_date", "stated")
 _WAYS = {FOR: "evidence for it", AGAINST: "evidence against it", UNCOUNTED: "an entry"}
 # What an edge means to the claim that it starts from, and to the other.
 _EDGE_STORIES = {
-    Relation.SAME: ("merged with", "merged with"),
     Relation.CONTRADICTS: ("contradicts", "contradicted by"),
     Relation.RESTATES_KILL: ("found to restate the killed belief", "restated as"),
     Relation.INHERITS: ("inherits the evidence of", "lends its evidence to the finding"),
@@ -34,7 +33,7 @@ def _path(db: Connection, note: str) -> str:
 
 
 def _enter(db: Connection, event: Event, claim: str, text: str) -> None:
-    """A claim that is new, or back, has yet to be compared with those that came meanwhile."""
+    """A claim that is new, or upheld again, has yet to meet those that came meanwhile."""
     db.execute(
         "INSERT INTO claims (id, text, since) VALUES (?, ?, ?) "
         "ON CONFLICT DO UPDATE SET compared = 0, text = excluded.text",
@@ -45,11 +44,13 @@ def _enter(db: Connection, event: Event, claim: str, text: str) -> None:
 def _note_seen(db: Connection, event: Event) -> None:
     db.execute(
         """INSERT INTO sources
-        VALUES (:note, :path, :fingerprint, :url, :cited_url, :is_source, :id, :ts, 1)
+        VALUES (:note, :path, :fingerprint, :url, :cited_url, :is_source, :id, :ts, :file_date, 1)
         ON CONFLICT DO UPDATE SET path = :path, fingerprint = :fingerprint, url = :url,
             cited_url = :cited_url, is_source = :is_source, present = 1""",
         event.payload | {"id": event.id, "ts": event.ts},
     )
+    keys = filter(None, (event.payload["fingerprint"], event.payload["url"]))
+    db.executemany("INSERT OR IGNORE INTO sightings VALUES (?, ?)", [(k, event.id) for k in keys])
 
 
 def _note_gone(db: Connection, event: Event) -> None:
@@ -68,9 +69,8 @@ def _end_evidence(db: Connection, event: Event) -> tuple[int, str, str, int] | N
 
 def _evidence_set(db: Connection, event: Event) -> None:
     new = event.payload
-    if not db.execute(
-        "SELECT 1 FROM evidence WHERE claim = :claim AND until IS NULL", new
-    ).fetchone():
+    upheld = "until IS NULL AND polarity > 0 AND NOT is_narration"
+    if not db.execute(f"SELECT 1 FROM evidence WHERE claim = :claim AND {upheld}", new).fetchone():
         _enter(db, event, new["claim"], new["text"])
     old = _end_evidence(db, event)
     values = (*(new[name] for name in _EVIDENCE_FIELDS), old[3] if old else event.id, event.ts)
@@ -105,6 +105,8 @@ def _ruled(db: Connection, event: Event) -> None:
         "INSERT INTO rulings VALUES (:id, :claim, :is_retired, :why, :successor, :ts)",
         ruling | {"id": event.id, "ts": event.ts},
     )
+    if not ruling["is_retired"]:
+        db.execute("UPDATE claims SET compared = 0 WHERE id = :claim", ruling)
     if ruling["successor"]:
         _tell(db, event, ruling["successor"], f"supersedes {_text(db, ruling['claim'])}")
     what = "deprecated" if ruling["is_retired"] else "restored"
@@ -125,14 +127,19 @@ def _edge_ended(db: Connection, event: Event) -> None:
         WHERE relation = :relation AND claim = :claim AND other = :other AND until IS NULL""",
         event.payload | {"ts": event.ts},
     )
+    if event.payload["relation"] == Relation.RESTATES_KILL:  # It was compared with nothing else.
+        db.execute("UPDATE claims SET compared = 0 WHERE id = :claim", event.payload)
     _tell_of_edge(db, event, "undone by the owner: ")
 
 
 def _tell_of_edge(db: Connection, event: Event, opening: str) -> None:
     ends = (event.payload["claim"], event.payload["other"])
-    stories = _EDGE_STORIES[event.payload["relation"]]
+    # A merge is told once, since one belief then has both histories.
+    merged = (f"{_text(db, ends[0])} merged with", "merged with" if opening else "")
+    stories = _EDGE_STORIES.get(event.payload["relation"], merged)
     for claim, story, other in zip(ends, stories, reversed(ends), strict=True):
-        _tell(db, event, claim, f"{opening}{story} {_text(db, other)}")
+        if story:
+            _tell(db, event, claim, f"{opening}{story} {_text(db, other)}")
 
 
 def _end_kill(db: Connection, event: Event) -> bool:
@@ -150,7 +157,11 @@ def _killed(db: Connection, event: Event) -> None:
 
 def _revived(db: Connection, event: Event) -> None:
     if _end_kill(db, event):
-        db.execute("UPDATE claims SET compared = 0 WHERE id = :id", event.payload)
+        restating = "SELECT claim FROM edges WHERE other = :id AND relation = :relation"
+        db.execute(
+            f"UPDATE claims SET compared = 0 WHERE id = :id OR id IN ({restating})",
+            event.payload | {"relation": Relation.RESTATES_KILL},
+        )
         _tell(db, event, event.payload["id"], f"revived: {event.payload['note']}")
 
 

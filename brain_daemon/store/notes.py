@@ -153,6 +153,12 @@ def by_capture(db: Connection, capture_id: str) -> list[StoredNote]:
     return _select(db, "capture_id = ?", capture_id)
 
 
+def day_of(db: Connection, path: str) -> str | None:
+    sql = "SELECT coalesce(date, date(modified, 'unixepoch')) FROM notes WHERE path = ?"
+    row = db.execute(sql, (path,)).fetchone()
+    return row[0] if row else None
+
+
 def named_like(db: Connection, words: Iterable[str]) -> dict[str, str]:
     """The hash of each note with one of these words in its path."""
     patterns = [f"%{word}%" for word in words]

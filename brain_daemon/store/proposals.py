@@ -1,6 +1,7 @@
 """The review queue's proposals and decisions, the gate's runs, and file edits still due."""
 
 import json
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from brain_daemon.core.proposals import Decision, Matter, Proposal, Record
@@ -19,6 +20,14 @@ def undecided(db: Connection, kind: Matter | None = None) -> dict[str, Proposal]
         AND id NOT IN (SELECT id FROM decisions WHERE decision != ?2) ORDER BY sequence""",
         (kind, Decision.SNOOZED),
     )
+    return _by_id(rows)
+
+
+def ever_made(db: Connection, kind: Matter) -> dict[str, Proposal]:
+    return _by_id(db.execute("SELECT payload FROM proposals WHERE kind = ?", (kind,)))
+
+
+def _by_id(rows: Iterable[tuple[str]]) -> dict[str, Proposal]:
     stored = (json.loads(payload) for [payload] in rows)
     return {item["id"]: Proposal(**item | {"kind": Matter(item["kind"])}) for item in stored}
 

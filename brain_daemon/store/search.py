@@ -6,6 +6,7 @@ from brain_daemon.core.beliefs import Ageing, Belief, by_wording, weigh
 from brain_daemon.core.chunking import Chunk
 from brain_daemon.core.evidence import Role
 from brain_daemon.core.keywords import match_expression
+from brain_daemon.core.places import is_conflict_copy
 from brain_daemon.core.ranking import ChunkScore, Ranked, credence, rank, recency
 from brain_daemon.store import ledger, notes, vectors
 from brain_daemon.store.database import EACH, Connection, listed
@@ -82,18 +83,18 @@ def search(
 def _weigh(db: Connection, hits: list[Ranked], ageing: Ageing) -> list[_Weighed]:
     """By relevance times belief times recency, the best first."""
     rows = db.execute(
-        f"""SELECT id, claim, domain, is_narration, (
+        f"""SELECT id, path, claim, domain, is_narration, (
             SELECT note FROM sources WHERE path = notes.path AND present
         ), coalesce(date, date(modified, 'unixepoch'), '1970-01-01')
         FROM notes WHERE id IN {EACH}""",
         [listed(hit.note_id for hit in hits)],
     )
     standings = {row[0]: row[1:] for row in rows}
-    claims = {claim for claim, *_ in standings.values() if claim}
+    claims = {claim for _, claim, *_ in standings.values() if claim}
     beliefs = by_wording(weigh(ledger.records(db, claims), ageing)) if claims else {}
     weighed = []
     for hit in hits:
-        claim, domain, is_narration, identity, day = standings[hit.note_id]
+        path, claim, domain, is_narration, identity, day = standings[hit.note_id]
         belief = beliefs.get(claim)
         if belief:
             # The ledger's date, which touching the file does not move, and the owner's check does.
@@ -102,7 +103,15 @@ def _weigh(db: Connection, hits: list[Ranked], ageing: Ageing) -> list[_Weighed]
             day = max((piece.date for piece in own + checks), default=day)
             is_narration = is_narration and not checks
         age = recency(day, ageing.today, ageing.half_life(domain))
-        weighed.append(_Weighed(hit, hit.score * credence(belief) * age, day, belief, is_narration))
+        weighed.append(
+            _Weighed(
+                hit,
+                hit.score * credence(belief, is_stray=is_conflict_copy(path)) * age,
+                day,
+                belief,
+                is_narration,
+            )
+        )
     return sorted(weighed, key=lambda item: -item.score)
 
 

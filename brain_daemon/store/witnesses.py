@@ -73,9 +73,10 @@ def lost_selves(db: Connection, note: Unheard) -> list[str]:
     is_lost = f"(NOT present OR NOT {_IS_IN_VAULT})"
     claims = listed(statement.id for statement in note.testimony.statements)
     rows = db.execute(
-        f"""SELECT note, 1, present FROM sources WHERE fingerprint = :fingerprint AND {is_lost}
-        UNION ALL SELECT note, 2, present FROM sources WHERE path = :path AND NOT present
-        UNION ALL SELECT note, 3, present FROM evidence CROSS JOIN sources USING (note)
+        f"""SELECT note, 1, present, path FROM sources
+            WHERE fingerprint = :fingerprint AND {is_lost}
+        UNION ALL SELECT note, 2, present, path FROM sources WHERE path = :path AND NOT present
+        UNION ALL SELECT note, 3, present, path FROM evidence CROSS JOIN sources USING (note)
             WHERE claim IN (SELECT value FROM json_each(:claims)) AND until IS NULL
             AND sources.cited_url IS :url AND stated IS :stated AND {is_lost}
         ORDER BY 2, 3 DESC""",
@@ -87,7 +88,18 @@ def lost_selves(db: Connection, note: Unheard) -> list[str]:
             "stated": next((s.verified or s.date for s in note.testimony.statements), None),
         },
     )
-    return [row[0] for row in rows]
+    return [name for name, *_, path in rows.fetchall() if not _has_a_closer_heir(db, note, path)]
+
+
+def _has_a_closer_heir(db: Connection, note: Unheard, lost_path: str) -> bool:
+    """Of a renamed note and a copy of it elsewhere, the one in the old folder is the original."""
+    folder = lost_path.rpartition("/")[0]
+    if note.path.startswith(f"{folder}/"):
+        return False
+    sql = """SELECT 1 FROM notes WHERE path > ?1 || '/' AND path < ?1 || '0' AND NOT heard
+        AND testimony ->> 'fingerprint' = ?2
+        AND NOT EXISTS (SELECT 1 FROM sources WHERE path = notes.path AND present)"""
+    return db.execute(sql, (folder, note.testimony.fingerprint)).fetchone() is not None
 
 
 def vanished(db: Connection) -> list[Identity]:
@@ -120,15 +132,15 @@ def identities(db: Connection, notes: Collection[str]) -> dict[str, Identity]:
     return {row[0]: Identity(*row) for row in rows}
 
 
-def fresh(db: Connection, after_event: int, until: str) -> list[Identity]:
-    """The sources that arrived in this span, but for repeats of a page or a text from before."""
+def fresh(db: Connection, after_event: int, since: str, until: str) -> list[Identity]:
+    """The sources that arrived in this span, but for old notes and repeats of a page or a text."""
     rows = db.execute(
         f"""{_IDENTITY} WHERE present AND is_source AND arrived > :after AND arrived_at <= :until
+        AND coalesce((SELECT date FROM notes WHERE path = sources.path), file_date) >= :since
         AND NOT EXISTS (
-            SELECT 1 FROM sources AS older WHERE older.arrived <= :after
-            AND (older.fingerprint = sources.fingerprint OR older.url = sources.url)
+            SELECT 1 FROM sightings WHERE key IN (fingerprint, url) AND sightings.arrived <= :after
         ) ORDER BY arrived""",
-        {"after": after_event, "until": until},
+        {"after": after_event, "since": since, "until": until},
     )
     return list(map(Identity._make, rows))
 

@@ -133,6 +133,8 @@ def test_the_correction_undoes_overconfidence_and_spares_a_sound_record():
         ("trades >= 3 and win_rate < 0.5", True),
         ("Win rate is below 30% after 3 trades", False),
         ("after 3 trades, P&L under -$1,000", True),
+        ("it loses more than $1,000", True),
+        ("losses above $2,000", False),
         ("profit < 0 and trades >= 4", False),
     ],
 )
@@ -163,6 +165,12 @@ def test_a_kind_that_is_nearly_always_rejected_sinks():
         (Shelf.KILLS, "- Martingale failed badly", "Martingale"),
         (Shelf.KILLS, "## Fading\nWe thought fading pays, but it lost.", "Fading pays"),
         (Shelf.KILLS, "| # | Idea |\n|--|--|\n| 1 | Whales are smart |", "Whales are smart"),
+        (Shelf.KILLS, "- Tweets do not predict price. Tested twice.", "Tweets predict price."),
+        (Shelf.KILLS, "3. ~~Arbitrage is free money~~ delays kill it", "Arbitrage is free money"),
+        (Shelf.KILLS, "## 2026-03: Mean reversion (DEAD)\nLost.", "Mean reversion"),
+        (Shelf.KILLS, "- TODO: write up the grid bot", None),
+        (Shelf.KILLS, "- Never trade the FOMC minute", None),
+        (Shelf.PREDICTIONS, "- 80% BTC > 90k by 2026-02-01 ❌", "BTC > 90k by 2026-02-01"),
         (Shelf.FINDINGS, "### Latency\n**Finding:** Dublin is faster", "Dublin is faster"),
         (Shelf.PREDICTIONS, "- Churn stays under 3% (p=0.8) by 1 May 2026", "Churn stays under 3%"),
         (Shelf.PREDICTIONS, "- Churn stays under 3% by 2026-05-01", None),
@@ -170,6 +178,21 @@ def test_a_kind_that_is_nearly_always_rejected_sinks():
 )
 def test_an_entrys_belief_is_what_was_believed(shelf, text, belief):
     assert [entry.belief for entry in adoption.candidates("x.md", shelf, text)] == [belief]
+
+
+@pytest.mark.parametrize(
+    ("ending", "outcome"),
+    [
+        ("✅", "yes"),
+        ("→ TRUE", "yes"),
+        ("- didn't happen", "no"),
+        ("(not correct)", "no"),
+        ("", None),
+    ],
+)
+def test_a_forecasts_outcome_is_read(ending, outcome):
+    _, terms = adoption.forecast_in(f"The Fed cuts (60%) by 2026-06-30 {ending}")
+    assert terms == {"p": 0.6, "by": "2026-06-30", "outcome": outcome}
 
 
 @given(MARKDOWN, st.sampled_from([FINDINGS, "hypotheses/a.md", "learning/x/a.md"]))
@@ -195,7 +218,9 @@ def test_a_finding_is_appended_once_and_reads_back(text, claim):
 def test_a_block_is_filled_without_touching_the_rest(text):
     first = with_block(text, "hypotheses", "one")
     assert first.startswith(text)
-    assert with_block(first, "hypotheses", "two") == first.replace("\none\n", "\ntwo\n")
+    assert with_block(first, "hypotheses", "two") == with_block(text, "hypotheses", "two")
+    written_in = with_block(first.replace("\none\n", "\none\nmine\n"), "hypotheses", "two")
+    assert "one\nmine\n\n<!-- brain:hypotheses -->\ntwo" in written_in
 
 
 def test_an_edit_keeps_the_other_lines_ends():

@@ -43,9 +43,11 @@ def _show_claims(reply: Reply) -> Iterator[str]:
         )
     if more := reply["total"] - len(shown):
         yield dim(f"and {more:,} more, which --limit or --json lists")
-    if not shown:
+    if not shown and any(click.get_current_context().params[key] for key in ("state", "domain")):
+        yield "No claim matches."
+    elif not shown:
         yield (
-            "No such claim. A claim is a note's `claim:` field, or a heading that states "
+            "None yet. A claim is a note's `claim:` field, or a heading that states "
             "something, in memory/, learning/ or hypotheses/."
         )
 

@@ -29,7 +29,9 @@ def _show_job(reply: Reply) -> Iterator[str]:
     for key, value in reply.items():
         if key in _LISTS:
             yield from (line for row in value for line in _LISTS[key](row))
-        if key not in ("job", "notices"):
+        if isinstance(value, bool):
+            yield f"{key.replace('_', ' ')}: {'yes' if value else 'no'}"
+        elif key not in ("job", "notices"):
             yield f"{key.replace('_', ' ')}: {len(value) if key in _LISTS else value}"
 
 

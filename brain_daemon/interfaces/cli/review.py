@@ -32,7 +32,10 @@ def _heading(group: Reply) -> str:
 
 def _item(item: Reply, *, in_full: bool) -> Iterator[str]:
     yield f"  {item['id']}  {item['summary']}"
-    yield from (dim(f"{'':14}{line}") for line in item["details"][: None if in_full else 2])
+    details = item["details"]
+    if not in_full and len(details) > 3:
+        details = [*details[:2], f"and {len(details) - 2} more lines"]
+    yield from (dim(f"{'':14}{line}") for line in details)
 
 
 def _show_queue(reply: Reply, *, in_full: bool) -> Iterator[str]:
