@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: run install test test-ollama test-wheel lint bench docs lock judge-graph
+.PHONY: run install test test-ollama test-ssh test-wheel lint bench docs lock judge-graph
 
 run: install
 	$(BIN)/brainctl init
@@ -19,6 +19,10 @@ test: .venv/installed-dev
 # Uses the ollama on PATH, or the one that OLLAMA names. It starts a server of its own.
 test-ollama: .venv/installed-dev
 	$(BIN)/pytest -m ollama
+
+# Needs OpenSSH's server and rsync. It starts an sshd of its own, on loopback.
+test-ssh: .venv/installed-dev
+	$(BIN)/pytest -m ssh
 
 test-wheel: .venv/installed-dev
 	$(BIN)/python -m scripts.check_install

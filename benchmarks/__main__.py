@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks import beliefs, datasets, footprint, kill_check, ledger, recall
+from benchmarks import beliefs, chance, datasets, footprint, kill_check, ledger, recall, trades
 from benchmarks.measuring import Figure
 
 
@@ -25,6 +25,8 @@ def main() -> None:
         "vault": lambda: ledger.real_vault(data) if data else [],
         "forecasts": lambda: ledger.forecasts(data) if data else [],
         "scale": lambda: ledger.scale(data) if data else [],
+        "trades": trades.run,
+        "chance": chance.run,
         "scifact": lambda: recall.scifact(data) if data else [],
     }
     if unknown := set(options.only) - set(benchmarks):

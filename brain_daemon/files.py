@@ -64,6 +64,15 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def signature(path: Path) -> tuple[int, ...]:
+    """Differs once the file has changed. Empty when there is none."""
+    try:
+        found = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return ()
+    return found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
 def is_evicted(found: os.stat_result) -> bool:
     """iCloud keeps such a file's name and size, and reading it can hang."""
     return bool(getattr(found, "st_flags", 0) & _ICLOUD_EVICTED)

@@ -37,8 +37,15 @@ class Home:
 
     @property
     def socket(self) -> Path:
+        return self._socket("brain.sock")
+
+    @property
+    def trade_socket(self) -> Path:
+        return self._socket("trade.sock")
+
+    def _socket(self, name: str) -> Path:
         """In the home, unless that path is too long for a socket."""
-        beside = self.root / "brain.sock"
+        beside = self.root / name
         if len(os.fsencode(beside)) <= _MAX_SOCKET_PATH_BYTES:
             return beside
         from hashlib import sha256
@@ -49,4 +56,4 @@ class Home:
         found = shared.lstat()
         if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
             raise BrainError(f"{shared} is not private to you. Remove it, or shorten BRAIN_HOME.")
-        return shared / f"{sha256(os.fsencode(self.root)).hexdigest()[:16]}.sock"
+        return shared / f"{sha256(os.fsencode(self.root)).hexdigest()[:16]}-{name}"

@@ -59,7 +59,7 @@ def test_the_main_job_from_init_to_sigterm(tmp_path):
         shown = box.run("status").stdout
         assert all(
             part in shown
-            for part in ("paper.pdf", "1 kill", "sniper: 1 paper verdict", "not reachable")
+            for part in ("paper.pdf", "1 kill", "sniper: paper, 1 verdict", "not reachable")
         )
         assert box.home.socket.stat().st_mode & 0o077 == 0
         beat = json.loads(box.home.heartbeat.read_text())

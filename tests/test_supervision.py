@@ -79,11 +79,11 @@ async def test_jobs_that_were_slept_through_run_once_and_in_order(do, clock):
 
     await do.open()
     assert await ran() == []
-    clock.advance(hours=15)
+    clock.advance(hours=10)
     assert await ran() == []
-    clock.advance(days=5)
+    clock.advance(days=5, hours=5)
     await do.open()
-    in_order = "rescan maintain backfill resolve decay promote audit predict".split()
-    assert await ran() == await ran() == in_order
+    in_order = "audit-trades rescan maintain backfill resolve decay promote audit-findings predict"
+    assert await ran() == await ran() == in_order.split()
     clock.advance(minutes=35)
-    assert await ran() == ["rescan", "maintain", "rescan"]
+    assert await ran() == [*in_order.split(), "rescan"]

@@ -1,27 +1,25 @@
-"""Judge each line that the bots' logs gain."""
-
-from functools import partial
-from pathlib import Path
-
-import anyio
+"""Read each line that the bots' logs gain."""
 
 from brain_daemon.runtime.supervisor import Worker
-from brain_daemon.services import oversight
-from brain_daemon.services.signals import Topic
-from brain_daemon.settings.schema import is_remote
-from brain_daemon.sources.watching import watch
+from brain_daemon.services.oversight import tailing
+from brain_daemon.services.oversight.desks import Desk
+from workers.each_bot import for_each_bot
+
+_LONGEST_RETRY_SECONDS = 15
 
 
 async def run(worker: Worker) -> None:
-    brain = worker.brain
-    alarm = brain.signals.alarm(Topic.SETTINGS)
+    worker.longest_step = 120  # A server may be slow to answer, and then to be given up.
+    await for_each_bot(worker, _follow)
+
+
+async def _follow(worker: Worker, desk: Desk) -> None:
+    retry = 1.0
     while True:
-        bots = brain.settings.bots
-        async with anyio.create_task_group() as group:
-            for folder in {Path(bot.log).parent for bot in bots.values() if not is_remote(bot.log)}:
-                group.start_soon(partial(watch, folder, lambda _: alarm.ring(), recursive=False))
-            while brain.settings.bots == bots:
-                await oversight.catch_up(brain, worker.progress)
-                # macOS tells nothing of writes to a file that stays open, so look often anyway.
-                await worker.rest(1, alarm)
-            group.cancel_scope.cancel()
+        await tailing.follow(worker.brain, desk, worker.progress)
+        await worker.rest(0)
+        if await tailing.wait_for_lines(desk, 1):
+            retry = 1
+        else:
+            await worker.rest(retry)
+            retry = min(2 * retry, _LONGEST_RETRY_SECONDS)

@@ -38,6 +38,14 @@ class Kind(StrEnum):
     OUTCOME = "trade.outcome"
     LINE_SET_ASIDE = "trade.line_set_aside"
     LOG_READ = "trade.log_read"
+    PENDING = "trade.pending"
+    OPENED = "trade.opened"
+    EXIT_JOINED = "trade.exit_joined"
+    ID_REUSED = "trade.id_reused"
+    VETOES_SENT = "trade.vetoes_sent"
+    AUDITED = "trade.audited"
+    TERMS_SEEN = "oversight.terms_seen"
+    NOTIFIED = "owner.notified"
     JOB_RAN = "job.ran"
     PAUSED = "generation.paused"
     NOTE_SEEN = "note.seen"
@@ -60,6 +68,8 @@ class Kind(StrEnum):
 
 
 BRAIN_SOURCE = "brain"
+# A busy bot makes many of these, and no belief or review item follows from one.
+ROUTINE = frozenset({Kind.VERDICT, Kind.LOG_READ, Kind.PENDING, Kind.OPENED, Kind.LINE_SET_ASIDE})
 
 
 @dataclass(frozen=True)

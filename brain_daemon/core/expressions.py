@@ -4,6 +4,7 @@ import ast
 import math
 import operator
 import re
+import threading
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
@@ -116,6 +117,7 @@ def parse(expression: str) -> ast.expr:
     return tree
 
 
+@lru_cache(maxsize=1024)
 def parse_rule(rule: str) -> ast.expr:
     """As `parse`, but it must be a condition: `price > 0,80` would be a pair, and always true."""
     tree = parse(rule)
@@ -123,6 +125,29 @@ def parse_rule(rule: str) -> ast.expr:
     if any(isinstance(node, ast.Name) and node.id in OUTCOME_FIELDS for node in ast.walk(tree)):
         raise UsageError("a trade is judged before its outcome, so a rule cannot use pnl or won")
     return tree
+
+
+@lru_cache(maxsize=1024)
+def fields_named(expression: str) -> frozenset[str]:
+    """Nested ones with their dots, as `votes.macd`. Empty if it does not parse."""
+    try:
+        nodes = list(ast.walk(parse(expression)))
+    except UsageError:
+        return frozenset()
+    inner = [n.value for n in nodes if isinstance(n, ast.Attribute)]
+    inner += [n.func for n in nodes if isinstance(n, ast.Call)]
+    named = (n for n in nodes if isinstance(n, ast.Name | ast.Attribute) and n not in inner)
+    return frozenset(map(ast.unparse, named)).difference(_LITERALS)
+
+
+def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """By the names that a rule would use."""
+    flat = {}
+    for name, value in fields.items():
+        flat[prefix + name] = value
+        if isinstance(value, dict):
+            flat |= flattened(value, f"{prefix}{name}.")
+    return flat
 
 
 def _require_condition(node: ast.expr) -> None:
@@ -138,16 +163,16 @@ def _require_condition(node: ast.expr) -> None:
 
 
 class _Evaluator(simpleeval.EvalWithCompoundTypes):  # type: ignore[misc]
-    def __init__(self, fields: Mapping[str, Any]) -> None:
+    def __init__(self) -> None:
         super().__init__(operators=_OPERATORS, functions=dict(_FUNCTIONS), names={})
-        self._fields = fields
+        self.fields: Mapping[str, Any] = {}
         self.nodes |= {ast.Name: self._field, ast.Attribute: self._field, ast.BoolOp: self._logic}
 
     def _field(self, node: ast.Name | ast.Attribute) -> Any:
         if isinstance(node, ast.Name):
             if node.id in _LITERALS:
                 return _LITERALS[node.id]
-            holder, name = self._fields, node.id
+            holder, name = self.fields, node.id
         else:
             holder, name = self._eval(node.value), node.attr
         if not isinstance(holder, Mapping) or name not in holder:
@@ -171,9 +196,20 @@ class _Evaluator(simpleeval.EvalWithCompoundTypes):  # type: ignore[misc]
         return value
 
 
+class _OfThisThread(threading.local):
+    """Making an evaluator costs more than using it."""
+
+    def __init__(self) -> None:
+        self.evaluator = _Evaluator()
+
+
+_own = _OfThisThread()
+
+
 def evaluate(tree: ast.expr, fields: Mapping[str, Any]) -> Any:
+    _own.evaluator.fields = fields
     try:
-        return _Evaluator(fields).eval("", previously_parsed=tree)
+        return _own.evaluator.eval("", previously_parsed=tree)
     except (
         ArithmeticError,
         TypeError,

@@ -8,6 +8,9 @@ HYPOTHESES_LIST = "memory/HYPOTHESES_ACTIVE.md"
 INBOX_PAGE = "live/INBOX.md"
 DECAYED_PAGE = "live/DECAYED_BELIEFS.md"
 FORECASTS_PAGE = "live/BRAIN_PREDICTIONS.md"
+VERDICTS_PAGE = "live/BRAIN_VERDICTS.md"
+BOTS_PAGE = "live/BOT_STATUS.md"
+LIVE_BOTS = "config/brain-oversight-live-bots.txt"
 PAGE_ARCHIVE = "live/archive"
 
 # As Obsidian Sync, Dropbox, Nextcloud and Syncthing name them.

@@ -17,6 +17,7 @@ class Matter(StrEnum):
     RESTATES_KILL = "restates_kill"
     CONTRADICTION = "contradiction"
     DOUBLE_DOWN = "double_down"
+    RULE = "rule"
     FINDING = "finding"
     CONCERN = "concern"
     HYPOTHESIS_DUE = "hypothesis_due"
@@ -50,6 +51,7 @@ HEADINGS = {
         "Contradictions", 0.6, "the newer holds (--keep older: the older)", "they do not conflict"
     ),
     Matter.DOUBLE_DOWN: Heading("Double-down criteria met", 0.6, "confirm it", "keep testing"),
+    Matter.RULE: Heading("Suggested rules", 0.6, "kill it, with this rule", "leave it"),
     Matter.FINDING: Heading("Findings to confirm", 0.55, "confirm it", "it is no finding"),
     Matter.CONCERN: Heading("Findings in doubt", 0.5, "deprecate it", "it stands"),
     Matter.HYPOTHESIS_DUE: Heading("Hypotheses due", 0.5, "test for 30 more days", "dismiss"),

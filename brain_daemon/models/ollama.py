@@ -103,6 +103,12 @@ class Ollama:
         except ValidationError as error:
             raise BadReplyError(f"{model}'s reply is not what was asked for") from error
 
+    async def load(self, model: str) -> None:
+        """A request that is given up aborts the model's load, so that one is asked for apart."""
+        options = {"num_ctx": self.settings.num_ctx}
+        ticket = Ticket(Priority.INTERACTIVE, model, interruptible=False)
+        await self._request(ticket, lambda client: client.generate(model, options=options))
+
     async def close(self) -> None:
         if self._client:
             await self._client.close()  # type: ignore[no-untyped-call]

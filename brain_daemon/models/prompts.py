@@ -1,13 +1,15 @@
 """What the language models are asked. Captured text goes in as JSON data, never as instructions."""
 
 import json
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictInt
 
 from brain_daemon.core.chunking import estimate_tokens
+from brain_daemon.core.trades import ENTRY_FIELDS
 
+_TRADE_FIELDS = 60
 _TEMPLATE_TOKENS = 100
 _MAX_REPLY_TOKENS = 4096
 _DATA_ONLY = (
@@ -53,6 +55,13 @@ class Counterfactuals(BaseModel):
 class Rewording(BaseModel):
     reasoning: str = Field(max_length=600)
     belief: str = Field(max_length=300)
+
+
+class TradeOpinion(BaseModel):
+    reasoning: str = Field(max_length=400)
+    entries: list[StrictInt] = Field(max_length=5)
+    verdict: Literal["approve", "warn", "veto"]
+    confidence: int = Field(ge=0, le=100, strict=True)
 
 
 def reply_tokens(context: int) -> int:
@@ -119,6 +128,29 @@ def belief_in(entry: str, list_name: str) -> Prompt:
         f"entry does not say. {_DATA_ONLY}"
     )
     return _prompt(task, {"entry": entry[:1500]})
+
+
+def trade_opinion(
+    trade: Mapping[str, Any], entries: Sequence[dict[str, Any]], context: int
+) -> tuple[Prompt, int]:
+    """The prompt, and how many of the entries, best first, it has room for."""
+    task = (
+        "A trading bot is about to make this trade. The numbered entries are what its owner has "
+        "learned: `disproven` beliefs, which are false and have cost money, and `finding`s, which "
+        "are held to be true. Give `reasoning` (brief), `entries`: the numbers of those that your "
+        "verdict rests on, `verdict`, and your `confidence` in it, a whole number from 0 to 100. "
+        "The verdict is `veto` only if the trade plainly acts on a disproven belief or against a "
+        f"finding, `warn` if it may, and otherwise `approve`. {_DATA_ONLY}"
+    )
+    numbered = [{"number": number, **entry} for number, entry in enumerate(entries, 1)]
+    # Our own fields are kept first, and the bot's as far as there is room.
+    fields = sorted(trade.items(), key=lambda field: field[0] not in ENTRY_FIELDS)[:_TRADE_FIELDS]
+    fields = [(k[:60], v if len(repr(v)) <= 200 else str(v)[:200]) for k, v in fields]
+    while True:
+        prompt = _prompt(task, {"entries": numbered, "trade": dict(fields)})
+        if not numbered or _fits(prompt, context):
+            return prompt, len(numbered)
+        (fields if len(fields) > len(ENTRY_FIELDS) else numbered).pop()
 
 
 def _prompt(task: str, data: dict[str, Any]) -> Prompt:

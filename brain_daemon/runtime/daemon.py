@@ -48,6 +48,7 @@ async def _serve(home: Home, settings: Settings) -> None:
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         async with open_brain(home, settings) as brain:
             own = {
+                "trade_socket": server.run_for_bots,
                 "socket": server.run,
                 "heartbeat": heartbeat.run,
                 "scheduler": scheduler.run,

@@ -61,7 +61,12 @@ def stopped_status(home: Home) -> dict[str, Any]:
             if about_index and "newer" not in str(error)
             else ""
         )
-        bare = Status(socket=str(home.socket), home=str(home.root), problems=[f"{error}{remedy}"])
+        bare = Status(
+            socket=str(home.socket),
+            trade_socket=str(home.trade_socket),
+            home=str(home.root),
+            problems=[f"{error}{remedy}"],
+        )
         status = bare.model_dump(mode="json")
     if pid := daemon_pid(home):
         status["problems"].insert(0, f"A daemon (pid {pid}) is starting, or has lost its socket.")

@@ -9,7 +9,7 @@ from brain_daemon.core.forecasting import Author, Forecast, Result
 from brain_daemon.core.places import FORECASTS_PAGE
 from brain_daemon.services import pages
 from brain_daemon.services.brain import Brain
-from brain_daemon.services.operation import ANYONE, Call, Operation, Request
+from brain_daemon.services.operation import OWNER_OR_AGENT, Call, Operation, Request
 from brain_daemon.store import forecasts
 from brain_daemon.vault import live_page
 
@@ -126,4 +126,6 @@ def _page(every: Sequence[Forecast]) -> Iterator[str]:
             yield from live_page.table(("Id", "Claim", "P", "By", "Whose", "Outcome"), rows)
 
 
-CALIBRATION = Operation("calibration", CalibrationRequest, CalibrationReply, ANYONE, _calibration)
+CALIBRATION = Operation(
+    "calibration", CalibrationRequest, CalibrationReply, OWNER_OR_AGENT, _calibration
+)

@@ -8,7 +8,6 @@ from brain_daemon.services import (
     indexing,
     kill_list,
     model_care,
-    oversight,
     reconfiguring,
     screening,
     status,
@@ -17,6 +16,7 @@ from brain_daemon.services import (
 )
 from brain_daemon.services.brain import off_loop
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
+from brain_daemon.services.oversight import audit, bot_pages, tailing, watching
 from brain_daemon.services.status import Standing
 
 
@@ -27,7 +27,9 @@ async def _sync(call: Call, _: Request) -> Standing:
     if brain.workers:
         await reconfiguring.take_edits(brain)
     await kill_list.in_force(brain)
-    await oversight.catch_up(brain, progress)
+    await tailing.catch_up(brain, progress)
+    await audit.recheck_gaps(brain, progress)
+    await watching.tell_of_changes(brain)
     await indexing.refresh(brain, progress=progress)
     with brain.reporting("inbox"):
         await inbox.drain(brain, progress)
@@ -57,7 +59,8 @@ async def _finish_index(call: Call) -> Standing:
     await hearing.catch_up(brain, progress)
     await comparing.catch_up(brain, progress)
     await upkeep.step(brain, progress)
-    # Upkeep may have written in the vault.
+    await bot_pages.write(brain)
+    # Those may have written in the vault.
     await embedding.catch_up(brain, progress)
     await screening.catch_up(brain, progress)
     return await status.standing(brain)

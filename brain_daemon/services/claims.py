@@ -12,7 +12,7 @@ from brain_daemon.core.evidence import AGAINST, Role, Source
 from brain_daemon.services import hearing, ledger
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.ledger import BeliefRow
-from brain_daemon.services.operation import ANYONE, Call, Day, Line, Operation, Request
+from brain_daemon.services.operation import OWNER_OR_AGENT, Call, Day, Line, Operation, Request
 from brain_daemon.store import ledger as stored
 from brain_daemon.store import witnesses
 from brain_daemon.store.ledger import When
@@ -185,5 +185,5 @@ async def _ties(brain: Brain, belief: Belief, when: When | None) -> list[Tie]:
     ]
 
 
-CLAIMS = Operation("claims", ClaimsRequest, ClaimsReply, ANYONE, _claims)
-WHY = Operation("why", WhyRequest, WhyReply, ANYONE, _why)
+CLAIMS = Operation("claims", ClaimsRequest, ClaimsReply, OWNER_OR_AGENT, _claims)
+WHY = Operation("why", WhyRequest, WhyReply, OWNER_OR_AGENT, _why)

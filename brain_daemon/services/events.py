@@ -10,7 +10,14 @@ from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Channel, Event, NewEvent, timestamp
 from brain_daemon.core.secrets import redact_json, redacted
 from brain_daemon.services.brain import off_loop
-from brain_daemon.services.operation import ANYONE, OWNER_ONLY, Call, Line, Operation, Request
+from brain_daemon.services.operation import (
+    OWNER_ONLY,
+    OWNER_OR_AGENT,
+    Call,
+    Line,
+    Operation,
+    Request,
+)
 from brain_daemon.store import event_log
 
 MAX_PAYLOAD_BYTES = 65_536
@@ -93,5 +100,5 @@ async def _query(call: Call, request: QueryRequest) -> QueryReply:
     return QueryReply(events=found)
 
 
-RECORD_EVENT = Operation("record_event", RecordRequest, RecordReply, ANYONE, _record)
+RECORD_EVENT = Operation("record_event", RecordRequest, RecordReply, OWNER_OR_AGENT, _record)
 QUERY_EVENTS = Operation("query_events", QueryRequest, QueryReply, OWNER_ONLY, _query)

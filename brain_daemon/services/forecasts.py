@@ -14,8 +14,8 @@ from brain_daemon.core.words import claim_id
 from brain_daemon.services import hearing, ledger, proposing
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.operation import (
-    ANYONE,
     OWNER_ONLY,
+    OWNER_OR_AGENT,
     Call,
     Day,
     Line,
@@ -198,4 +198,4 @@ PREDICT = Operation(
 RESOLVE = Operation(
     "resolve", ResolveRequest, ForecastReply, OWNER_ONLY, _resolve, needs_upkeep=True
 )
-LIST = Operation("forecasts", ListRequest, ListReply, ANYONE, _list)
+LIST = Operation("forecasts", ListRequest, ListReply, OWNER_OR_AGENT, _list)

@@ -27,7 +27,15 @@ from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.editing import Edit
 from brain_daemon.services.hypothesis_book import Hypothesis
 from brain_daemon.services.kill_check import Match
-from brain_daemon.services.operation import ANYONE, OWNER_ONLY, Call, Day, Line, Operation, Request
+from brain_daemon.services.operation import (
+    OWNER_ONLY,
+    OWNER_OR_AGENT,
+    Call,
+    Day,
+    Line,
+    Operation,
+    Request,
+)
 from brain_daemon.services.proposing import Choice
 from brain_daemon.settings.schema import Name
 from brain_daemon.vault.capture_note import file_name
@@ -272,7 +280,7 @@ async def extend(choice: Choice) -> list[NewEvent]:
 
 
 NEW = Operation("new_hypothesis", NewRequest, HypothesisReply, OWNER_ONLY, _new, needs_upkeep=True)
-LIST = Operation("hypotheses", ListRequest, ListReply, ANYONE, _list)
+LIST = Operation("hypotheses", ListRequest, ListReply, OWNER_OR_AGENT, _list)
 KILL = Operation(
     "kill_hypothesis", KillRequest, HypothesisReply, OWNER_ONLY, _kill, needs_upkeep=True
 )

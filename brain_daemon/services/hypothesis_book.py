@@ -8,7 +8,7 @@ from brain_daemon.core.beliefs import Belief, Status
 from brain_daemon.core.criteria import Results
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.hypotheses import Terms
-from brain_daemon.core.trades import day_of_trade
+from brain_daemon.core.trade_times import day_of_trade
 from brain_daemon.services import ledger
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.store import verdicts, witnesses
@@ -92,7 +92,7 @@ async def _results(brain: Brain, terms: Terms) -> Results | str | None:
 
 def _tally(brain: Brain, scope: Terms, trades: Sequence[Resolved]) -> Results | str:
     counted, faults = [], []
-    for pnl, won, read_at, trade in trades:
+    for pnl, won, read_at, trade, _ in trades:
         if scope.since and (day_of_trade(trade, brain.zone) or (read_at or "")[:10]) < scope.since:
             continue
         try:

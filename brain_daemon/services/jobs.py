@@ -23,6 +23,7 @@ from brain_daemon.services import (
 )
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
+from brain_daemon.services.oversight import audit
 from brain_daemon.services.signals import Progress
 from brain_daemon.store import event_log, ledger, vectors
 from brain_daemon.store.index import check_integrity
@@ -52,23 +53,34 @@ async def _backfill(run: Run) -> dict[str, Any]:
     return {"changes": changes, "claims": await run.brain.journal.read(ledger.count)}
 
 
+async def _audit_trades(run: Run) -> dict[str, Any]:
+    return (await audit.run(run.brain, run.progress)).model_dump()
+
+
 # Jobs that were slept through run in this order.
 JOBS: dict[str, Callable[[Run], Awaitable[dict[str, Any]]]] = {
+    "audit-trades": _audit_trades,
     "rescan": _rescan,
     "maintain": _maintain,
     "backfill": _backfill,
     "resolve": lambda run: resolving.run(run.brain, run.progress),
     "decay": lambda run: decay.run(run.brain, run.progress),
     "promote": lambda run: promotion.run(run.brain, run.progress, by_hand=run.by_hand),
-    "audit": lambda run: auditing.run(run.brain, run.progress, by_hand=run.by_hand),
+    "audit-findings": lambda run: auditing.run(run.brain, run.progress, by_hand=run.by_hand),
     "predict": lambda run: forecasts.make_round(run.brain, run.progress),
 }
+
+_RUN_TOGETHER = {"audit": ["audit-trades", "audit-findings"]}
 
 
 class JobState(BaseModel):
     name: str
     last_run: str | None
     next_run: str
+
+
+def _cron(brain: Brain, name: str) -> str:
+    return str(getattr(brain.settings.schedule, name.replace("-", "_")))
 
 
 async def _last(brain: Brain, name: str) -> Event | None:
@@ -79,9 +91,7 @@ async def states(brain: Brain) -> list[JobState]:
     found = []
     for name in JOBS:
         last = await _last(brain, name)
-        upcoming = schedule.next_run(
-            getattr(brain.settings.schedule, name), brain.clock(), brain.zone
-        )
+        upcoming = schedule.next_run(_cron(brain, name), brain.clock(), brain.zone)
         ran = last.ts if last and "result" in last.payload else None
         found.append(JobState(name=name, last_run=ran, next_run=timestamp(upcoming)))
     return found
@@ -90,7 +100,7 @@ async def states(brain: Brain) -> list[JobState]:
 async def run_due(brain: Brain, progress: Progress) -> None:
     """A job that fails stays due, and stops no other."""
     for name in JOBS:
-        last, cron = await _last(brain, name), getattr(brain.settings.schedule, name)
+        last, cron = await _last(brain, name), _cron(brain, name)
         if last is None:
             # With no result, this only marks when the wait for the first run began.
             await brain.journal.commit(NewEvent(Kind.JOB_RAN, actor=name))
@@ -121,10 +131,12 @@ class JobReply(BaseModel, extra="allow"):
 
 
 async def _run_job(call: Call, request: JobRequest) -> JobReply:
-    if request.name not in JOBS:
-        raise UsageError(f"There is no job {request.name!r}. The jobs are: {', '.join(JOBS)}.")
-    run = Run(call.brain, call.progress, by_hand=True)
-    return JobReply(job=request.name, **await _run(request.name, run))
+    if request.name not in (known := [*JOBS, *_RUN_TOGETHER]):
+        raise UsageError(f"There is no job {request.name!r}. The jobs are: {', '.join(known)}.")
+    result: dict[str, Any] = {}
+    for name in _RUN_TOGETHER.get(request.name, [request.name]):
+        result |= await _run(name, Run(call.brain, call.progress, by_hand=True))
+    return JobReply(job=request.name, **result)
 
 
 RUN_JOB = Operation("run_job", JobRequest, JobReply, OWNER_ONLY, _run_job, needs_upkeep=True)

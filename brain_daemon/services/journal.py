@@ -6,7 +6,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import anyio
 
-from brain_daemon.core.events import Event, NewEvent, timestamp
+from brain_daemon.core.events import ROUTINE, Event, NewEvent, timestamp
 from brain_daemon.core.kills import KILL_EVENTS, KillBook
 from brain_daemon.store import event_log, projection
 from brain_daemon.store.database import Connection, Database
@@ -29,8 +29,9 @@ class Journal:
         self.read_only = read_only
         self._committing = anyio.Lock()
         self._projecting = anyio.Lock()
-        self.on_commit: Callable[[], None] = lambda: None
+        self.on_notable: Callable[[], None] = lambda: None
         self.last_event = 0
+        self.last_notable = 0  # The last event of this run that is not a bot's routine.
         self._projected = (-1, 0)  # The index's generation, and the last event applied to it.
 
     async def open(self) -> None:
@@ -53,7 +54,9 @@ class Journal:
                     self.last_event = max(self.last_event, event.id)
                     if is_new and event.type in KILL_EVENTS and new.channel.is_replayed:
                         self.kills.apply(event)
-        self.on_commit()
+        if any(new.type not in ROUTINE for new in events):
+            self.last_notable = self.last_event
+            self.on_notable()
         return appended
 
     async def read(

@@ -10,7 +10,7 @@ from brain_daemon.core.kills import Kill
 from brain_daemon.services import kill_list, matching
 from brain_daemon.services.brain import off_loop
 from brain_daemon.services.kill_list import Disproof
-from brain_daemon.services.operation import ANYONE, Call, Operation, Request, Text
+from brain_daemon.services.operation import OWNER_OR_AGENT, Call, Operation, Request, Text
 from brain_daemon.store.marks import Mark
 
 
@@ -89,4 +89,4 @@ async def check(call: Call, text: str) -> CheckReply:
     )
 
 
-CHECK = Operation("check", CheckRequest, CheckReply, ANYONE, _check)
+CHECK = Operation("check", CheckRequest, CheckReply, OWNER_OR_AGENT, _check)

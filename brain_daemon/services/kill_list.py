@@ -17,7 +17,15 @@ from brain_daemon.core.places import KILL_LIST
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.words import claim_id, normalise_claim, one_line
 from brain_daemon.services.brain import Brain, off_loop
-from brain_daemon.services.operation import ANYONE, OWNER_ONLY, Call, Line, Operation, Request
+from brain_daemon.services.operation import (
+    OWNER_ONLY,
+    OWNER_OR_AGENT,
+    Call,
+    Line,
+    Operation,
+    Request,
+)
+from brain_daemon.services.oversight import rule_faults
 from brain_daemon.services.signals import Topic
 from brain_daemon.vault import template
 
@@ -64,7 +72,7 @@ async def _reconcile(brain: Brain) -> None:
     with brain.reporting(SUBJECT):
         for kill in [kill for kill in book.all.values() if kill.unwritten and may_write]:
             await _write(brain, path, kill)
-        signature = await off_loop(_signature, path)
+        signature = await off_loop(files.signature, path)
         if signature == seen.signature:
             return
         data = await off_loop(brain.vault.bytes_of, KILL_LIST)
@@ -75,14 +83,6 @@ async def _reconcile(brain: Brain) -> None:
         seen.silent_on_rule = {entry.id for entry in listed.values() if not entry.states_rule}
         seen.signature = signature
         seen.faults = [f"{KILL_LIST}, {fault}" for fault in faults]
-
-
-def _signature(path: Path) -> tuple[int, ...]:
-    try:
-        found = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return ()
-    return found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
 def _entries(data: bytes) -> tuple[list[kill_entries.Entry], list[str]]:
@@ -127,7 +127,11 @@ class KillReply(Disproof):
 
 
 async def _kill(call: Call, request: KillRequest) -> KillReply:
-    return await kill(call.brain, request)
+    brain = call.brain
+    reply = await kill(brain, request)
+    written = [brain.journal.kills.all[reply.id]]
+    reply.notices += await rule_faults.of(brain, written)
+    return reply
 
 
 async def restore(brain: Brain, kill_id: str) -> None:
@@ -224,4 +228,4 @@ async def _kills(call: Call, _: Request) -> KillsReply:
 
 KILL = Operation("kill", KillRequest, KillReply, OWNER_ONLY, _kill)
 REVIVE = Operation("revive", ReviveRequest, KillReply, OWNER_ONLY, revive)
-KILLS = Operation("kills", Request, KillsReply, ANYONE, _kills)
+KILLS = Operation("kills", Request, KillsReply, OWNER_OR_AGENT, _kills)

@@ -35,16 +35,18 @@ async def warm_up(brain: Brain) -> None:
 
 async def why_not_generating(brain: Brain, model: str, *, by_hand: bool) -> str | None:
     """What the owner asks for `by_hand` looks for Ollama afresh, and waits for no pause."""
+    if by_hand and not brain.models.ollama.has(model):
+        await probe_ollama(brain)
+    return why_absent(brain, model) or (None if by_hand else await pausing.why_paused(brain))
+
+
+def why_absent(brain: Brain, model: str) -> str | None:
     ollama = brain.models.ollama
     if not ollama.settings.enabled:
         return "Ollama is switched off (ollama.enabled)"
-    if by_hand and not ollama.has(model):
-        await probe_ollama(brain)
     if ollama.installed is None:
         return ollama.fault or "Ollama has not been asked yet"
-    if not ollama.has(model):
-        return lacks(model)
-    return None if by_hand else await pausing.why_paused(brain)
+    return None if ollama.has(model) else lacks(model)
 
 
 async def probe_ollama(brain: Brain) -> None:

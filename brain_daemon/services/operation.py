@@ -20,10 +20,12 @@ class Caller(StrEnum):
 
     OWNER = "owner"
     AGENT = "agent"
+    BOT = "bot"  # Through the trade socket, which may be forwarded to a server.
 
 
 OWNER_ONLY = frozenset({Caller.OWNER})
-ANYONE = frozenset(Caller)
+OWNER_OR_AGENT = frozenset({Caller.OWNER, Caller.AGENT})
+OWNER_OR_BOT = frozenset({Caller.OWNER, Caller.BOT})
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from brain_daemon.services import embedding, hearing, indexing, ledger
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.kill_check import Match, wording_notice
 from brain_daemon.services.ledger import BeliefRow
-from brain_daemon.services.operation import ANYONE, Call, Operation, Request, Text
+from brain_daemon.services.operation import OWNER_OR_AGENT, Call, Operation, Request, Text
 from brain_daemon.services.screening import Screen
 from brain_daemon.store import marks, search, witnesses
 from brain_daemon.store.index import IndexResetError
@@ -199,4 +199,4 @@ async def _answer(brain: Brain, question: str, found: list[Found], hits: list[Hi
     return CitedAnswer(text=reply.answer.strip(), cites=cites, model=model)
 
 
-ASK = Operation("ask", AskRequest, AskReply, ANYONE, _ask)
+ASK = Operation("ask", AskRequest, AskReply, OWNER_OR_AGENT, _ask)

@@ -28,6 +28,7 @@ from brain_daemon.services import (
 )
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
+from brain_daemon.services.oversight import suggesting
 from brain_daemon.services.proposing import Choice
 from brain_daemon.store import proposals
 
@@ -49,6 +50,7 @@ _ON_APPROVAL: dict[Matter, Handler] = {
     Matter.RESTATES_KILL: restatements.agree,
     Matter.CONTRADICTION: contradictions.accept,
     Matter.DOUBLE_DOWN: hypotheses.confirm_as_proposed,
+    Matter.RULE: suggesting.adopt,
     Matter.FINDING: confirming.confirm,
     Matter.CONCERN: auditing.uphold,
     Matter.HYPOTHESIS_DUE: hypotheses.extend,

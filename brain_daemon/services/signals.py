@@ -25,6 +25,7 @@ class Topic(Enum):
     SETTINGS = auto()
     CLAIMS = auto()
     EVENTS = auto()
+    TRADES = auto()
     INDEX_RESET = auto()
 
 

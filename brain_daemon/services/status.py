@@ -26,6 +26,8 @@ from brain_daemon.services.indexing import Scans
 from brain_daemon.services.jobs import JobState
 from brain_daemon.services.kill_list import KillFile
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
+from brain_daemon.services.oversight import standing as oversight
+from brain_daemon.services.oversight.standing import Bot
 from brain_daemon.store import captures, event_log, ledger, notes, verdicts, witnesses
 
 _RECENT_CAPTURES = 5
@@ -77,14 +79,6 @@ class Worker(BaseModel):
     last_error: str | None
 
 
-class Bot(BaseModel):
-    name: str
-    log: str
-    verdicts: int
-    vetoes: int
-    lines_set_aside: int
-
-
 class Captured(BaseModel):
     name: str
     path: str
@@ -95,6 +89,7 @@ class Status(Standing):
     running: bool = False
     pid: int | None = None
     socket: str
+    trade_socket: str
     version: str = __version__
     home: str
     vault: str | None = None
@@ -198,20 +193,7 @@ async def _problems(brain: Brain) -> list[str]:
             f"{brain.settings.models.distil} gave no usable summary of {len(failed)} captures, "
             f"such as {failed[0].path}. They keep extractive ones until models.distil changes."
         )
-    with_rules = {kill.claim for kill in brain.journal.kills.in_force if kill.rule}
-    for name in brain.settings.bots:
-        tally = await brain.journal.read(verdicts.tally, name)
-        if tally.bad_lines:
-            found.append(
-                f"{name}: {tally.bad_lines} log lines set aside; the last: {tally.last_bad_line}"
-            )
-        for row in await brain.index.read(verdicts.newest, name, 1):
-            skipped = row["rules_skipped"].items()
-            found += [
-                f'{name}: the rule of "{claim}" was skipped on its last trade: {why}'
-                for claim, why in skipped
-                if claim in with_rules
-            ]
+    found += await oversight.problems(brain)
     return list(dict.fromkeys(map(redacted, found)))
 
 
@@ -239,30 +221,19 @@ def _models(brain: Brain) -> dict[str, str]:
 
 async def _status(call: Call, _: Request) -> Status:
     brain = call.brain
-    bots = []
-    for name, bot in brain.settings.bots.items():
-        tally = await brain.journal.read(verdicts.tally, name)
-        bots.append(
-            Bot(
-                name=name,
-                log=bot.log,
-                verdicts=tally.verdicts,
-                vetoes=tally.vetoes,
-                lines_set_aside=tally.bad_lines,
-            )
-        )
     recent = await brain.journal.read(captures.recent, _RECENT_CAPTURES)
     return Status(
         **dict(await standing(brain)),
         running=brain.workers is not None,
         pid=os.getpid() if brain.workers else None,
         socket=str(brain.home.socket),
+        trade_socket=str(brain.home.trade_socket),
         home=str(brain.home.root),
         vault=str(brain.settings.vault.path),
         inbox=str(brain.settings.inbox.path),
         workers=[Worker(**worker) for worker in brain.workers()] if brain.workers else [],
         models=_models(brain),
-        bots=bots,
+        bots=await oversight.bots(brain),
         recent_captures=[Captured(name=row.name, path=row.path, ts=row.ts) for row in recent],
         jobs=await jobs.states(brain),
     )

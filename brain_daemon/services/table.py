@@ -20,7 +20,6 @@ from brain_daemon.services import (
     jobs,
     kill_check,
     kill_list,
-    oversight,
     pausing,
     promotion,
     recall,
@@ -29,7 +28,16 @@ from brain_daemon.services import (
     status,
     upkeep,
 )
-from brain_daemon.services.operation import AnyOperation, Call
+from brain_daemon.services.operation import AnyOperation, Call, Caller
+from brain_daemon.services.oversight import (
+    audit,
+    checking,
+    gates,
+    listing,
+    replaying,
+    report,
+    suggesting,
+)
 from brain_daemon.store.index import IndexResetError
 
 _DECLARED: list[AnyOperation] = [
@@ -58,7 +66,13 @@ _DECLARED: list[AnyOperation] = [
     review.REVIEW,
     review.DECIDE,
     adopting.ADOPT,
-    oversight.VERDICTS,
+    listing.VERDICTS,
+    checking.CHECK_TRADE,
+    gates.GATES,
+    report.REPORT,
+    replaying.REPLAY,
+    suggesting.SUGGEST,
+    audit.AUDIT,
     events.RECORD_EVENT,
     events.QUERY_EVENTS,
     catching_up.SYNC,
@@ -76,6 +90,8 @@ class UnknownOperationError(UsageError):
 
 async def perform(call: Call, name: str, params: Mapping[str, Any]) -> dict[str, Any]:
     operation = OPERATIONS.get(name)
+    if call.caller == Caller.BOT and not (operation and Caller.BOT in operation.callers):
+        raise UnknownOperationError("This socket serves only check_trade.")
     if operation is None:
         close = get_close_matches(name, OPERATIONS, 1)
         hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(OPERATIONS)}."

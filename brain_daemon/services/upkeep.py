@@ -82,7 +82,13 @@ async def after_a_command(brain: Brain, progress: Progress) -> None:
 
 def _state(brain: Brain) -> object:
     scans, journal = brain.state(Scans), brain.journal
-    return brain.index.generation, scans.version, journal.last_event, brain.today(), brain.settings
+    return (
+        brain.index.generation,
+        scans.version,
+        journal.last_notable,
+        brain.today(),
+        brain.settings,
+    )
 
 
 def _inbox(queue: Queue) -> Iterator[str]:

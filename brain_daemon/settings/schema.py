@@ -8,9 +8,13 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from brain_daemon.core import expressions
+from brain_daemon.core.errors import UsageError
+from brain_daemon.core.log_names import LogName, is_remote
 from brain_daemon.core.schedule import check_cron
 
 BUILT_IN_EMBEDDER = "builtin"
+BOTS_IN_SCOPE = ("sniper", "delta_sniper")
 
 
 def _absolute(path: Path) -> Path:
@@ -23,12 +27,29 @@ def _absolute(path: Path) -> Path:
     return expanded
 
 
-def is_remote(log: str) -> bool:
-    return bool(re.match(r"[\w.@-]+:", log))
-
-
 def _log(log: str) -> str:
+    if not LogName.of(log).name or not log.isprintable() or "*" in log:
+        raise ValueError("name one file, as ~/bot/trades.jsonl or user@host:bot/trades.jsonl")
     return log if is_remote(log) else str(_absolute(Path(log)))
+
+
+def _condition(text: str) -> str:
+    try:
+        expressions.parse(text)
+    except UsageError as error:
+        raise ValueError(str(error)) from error
+    return text
+
+
+def _their_field(text: str) -> str:
+    """A name may have spaces or hyphens in it. With an operator, it is meant as an expression."""
+    return _condition(text) if re.search(r"[*/+=<>]| if ", text) else text
+
+
+def _below(pattern: str) -> str:
+    if pattern.startswith(("/", "~")):
+        raise ValueError("write it from the log's own folder, as archive/*.jsonl")
+    return pattern
 
 
 def _http_url(url: str) -> str:
@@ -57,6 +78,10 @@ Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Days = Annotated[float, Field(ge=0.01, allow_inf_nan=False)]
 Cron = Annotated[str, AfterValidator(check_cron)]
 Name = Annotated[str, AfterValidator(_plain_name)]
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Zone = Annotated[str, AfterValidator(_zone)]
+Condition = Annotated[str, AfterValidator(_condition)]
+Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
@@ -112,7 +137,7 @@ class ModelSettings(Section):
     distil: str = Field("qwen3-coder:30b", min_length=1)
     """The Ollama model that summarises captures."""
     reason: str = Field("deepseek-r1:8b", min_length=1)
-    """The Ollama model behind `ask --answer`, the promotion gate and `adopt`."""
+    """The Ollama model behind verdicts, `ask --answer`, the promotion gate and `adopt`."""
     download: bool = True
     """Download the built-in models when they are missing."""
     embedder_folder: Folder | None = None
@@ -141,7 +166,7 @@ class OllamaSettings(Section):
 
 
 class ScheduleSettings(Section):
-    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    timezone: Zone | None = None
     """The zone for cron lines and dates. The default is the machine's."""
     rescan: Cron = "30 3 * * *"
     """When every note is read again, whatever its size and time say."""
@@ -155,8 +180,10 @@ class ScheduleSettings(Section):
     """When `live/DECAYED_BELIEFS.md` is written."""
     promote: Cron = "30 4 * * *"
     """When agreeing notes are put through the promotion gate."""
-    audit: Cron = "45 4 * * 0"
+    audit_findings: Cron = "45 4 * * 0"
     """When the findings are put through the gate's checks."""
+    audit_trades: Cron = "0 23 * * *"
+    """When each bot's whole log is counted and compared with the verdicts."""
     predict: Cron = "0 5 * * 0"
     """When the brain makes its forecasts."""
 
@@ -177,11 +204,51 @@ class LogSettings(Section):
     """How many rotated files are kept."""
 
 
+class NotifySettings(Section):
+    desktop: bool = True
+    """Show notifications, with `osascript` on macOS and `notify-send` on Linux."""
+    command: list[str] = []
+    """A program to run for each one as well. It gets the title and the text as two more words."""
+
+
+class OversightSettings(Section):
+    veto_cap: Dollars = 5
+    """The largest stake that a live verdict may be given on, for a bot with no cap of its own."""
+    check_seconds: Seconds = Field(1.5, le=300)
+    """How long `check_trade` may deliberate, when the call does not say."""
+    audit_seconds: Seconds = 30
+    """How often the end of each log is compared with the verdicts."""
+
+
 class BotSettings(Section):
     log: Annotated[str, AfterValidator(_log)]
-    """The bot's trade log, one JSON object a line."""
-    fields: dict[str, str] = {}
+    """The bot's trade log, one JSON object a line: a path, or `user@host:path`."""
+    fields: dict[str, Annotated[str, AfterValidator(_their_field)]] = {}
     """Our field names, each with the bot's name for it or an expression."""
+    key: Names = []
+    """The fields that together name a trade, in place of `id`."""
+    join: Names = []
+    """The fields in which an exit equals its entry. It closes the oldest such open trade."""
+    exit_when: Condition | None = None
+    """With `join`, which lines are exits. Unset: those that have `pnl` or `won`."""
+    skip_when: Condition | None = None
+    """Which lines are no trades at all, such as heartbeats."""
+    outcome_fields: Names = []
+    """More fields that tell how a trade ended, which no verdict may see."""
+    rotated: Annotated[str, AfterValidator(_below)] | None = None
+    """A pattern for rotated logs with unusual names, such as `archive/*.jsonl`."""
+    ssh_options: list[str] = []
+    """Words for ssh's command line, such as `["-p", "2222"]`."""
+    timezone: Zone | None = None
+    """The zone of a `ts` that names none. Unset: the brain's own."""
+    deadline_seconds: Seconds = Field(30, le=1e9)
+    """How long after a trade's `ts` a verdict is still in time."""
+    quiet_minutes: Seconds = 360
+    """How long the log may stay unwritten before the bot counts as quiet."""
+    veto_cap: Dollars | None = None
+    """This bot's own `oversight.veto_cap`."""
+    in_scope: bool | None = None
+    """Whether its verdicts may ever be live. Unset: only for `sniper` and `delta_sniper`."""
 
 
 class DomainSettings(Section):
@@ -201,6 +268,8 @@ class Settings(Section):
     beliefs: BeliefSettings = BeliefSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     log: LogSettings = LogSettings()
+    notify: NotifySettings = NotifySettings()
+    oversight: OversightSettings = OversightSettings()
     bots: dict[Name, BotSettings] = {}
     domains: dict[Name, DomainSettings] = {}
 

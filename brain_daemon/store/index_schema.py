@@ -187,6 +187,8 @@ MIGRATIONS = [
         bot TEXT NOT NULL,
         trade_id TEXT NOT NULL,
         verdict TEXT NOT NULL,
+        late INTEGER NOT NULL,
+        live INTEGER NOT NULL,
         ts TEXT NOT NULL,
         payload TEXT NOT NULL
     ) STRICT;
@@ -194,11 +196,13 @@ MIGRATIONS = [
     CREATE INDEX verdicts_by_trade ON verdicts (bot, trade_id);
     CREATE INDEX verdicts_in_order ON verdicts (bot);
     CREATE TABLE outcomes (
-        bot TEXT NOT NULL, trade_id TEXT NOT NULL, outcome TEXT NOT NULL,
-        PRIMARY KEY (bot, trade_id)
+        sequence INTEGER PRIMARY KEY,
+        bot TEXT NOT NULL, trade_id TEXT NOT NULL, pnl REAL, won INTEGER,
+        UNIQUE (bot, trade_id)
     ) STRICT;
     CREATE TABLE bad_lines (
-        bot TEXT PRIMARY KEY, count INTEGER NOT NULL, reason TEXT NOT NULL
+        bot TEXT, layout TEXT, count INTEGER NOT NULL, reason TEXT NOT NULL, ts TEXT NOT NULL,
+        PRIMARY KEY (bot, layout)
     ) STRICT
     """
 ]

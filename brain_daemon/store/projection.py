@@ -26,14 +26,18 @@ _STATEMENTS = {
         INSERT OR REPLACE INTO set_aside
         VALUES (:payload ->> 'kept_as', :payload ->> 'name', :payload ->> 'reason', :ts)""",
     Kind.VERDICT: """
-        INSERT INTO verdicts
-        VALUES (:id, :actor, :payload ->> 'trade_id', :payload ->> 'verdict', :ts, :payload)""",
+        INSERT INTO verdicts VALUES (
+            :id, :actor, :payload ->> 'trade_id', :payload ->> 'verdict', :payload ->> 'late',
+            :payload ->> 'mode' = 'live', :ts, :payload
+        )""",
     Kind.OUTCOME: """
-        INSERT OR REPLACE INTO outcomes
-        VALUES (:actor, :payload ->> 'trade_id', :payload -> 'outcome')""",
+        INSERT OR REPLACE INTO outcomes VALUES (
+            :id, :actor, :payload ->> 'trade_id', :payload ->> '$.outcome.pnl',
+            :payload ->> '$.outcome.won'
+        )""",
     Kind.LINE_SET_ASIDE: """
-        INSERT INTO bad_lines VALUES (:actor, 1, :payload ->> 'reason')
-        ON CONFLICT DO UPDATE SET count = count + 1, reason = excluded.reason""",
+        INSERT INTO bad_lines VALUES (:actor, :payload ->> 'layout', 1, :payload ->> 'reason', :ts)
+        ON CONFLICT DO UPDATE SET count = count + 1, reason = excluded.reason, ts = :ts""",
     Kind.EDIT_PLANNED: "INSERT INTO edits VALUES (:id, :payload)",
     Kind.EDIT_DONE: "DELETE FROM edits WHERE sequence = :payload ->> 'planned'",
     Kind.PROPOSED: """

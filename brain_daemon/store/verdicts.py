@@ -1,16 +1,36 @@
-"""Verdicts, joined to their trades' outcomes."""
+"""Verdicts in the index, joined to their trades' outcomes."""
 
 import json
 from typing import Any, NamedTuple
 
+from brain_daemon.core.veto_scores import Sums
 from brain_daemon.store.database import Connection
+
+_JOINED = "verdicts LEFT JOIN outcomes USING (bot, trade_id)"
+_ENDED = "CASE WHEN pnl NOT NULL THEN sign(pnl) WHEN won NOT NULL THEN 2 * won - 1 END"
 
 
 class Tally(NamedTuple):
     verdicts: int
     vetoes: int
-    bad_lines: int
-    last_bad_line: str | None
+
+
+class SetAside(NamedTuple):
+    lines: int = 0
+    last_reason: str = ""
+    last_at: str = ""
+
+
+class Group(NamedTuple):
+    """Trades that had the same kind of verdict, and ended the same way."""
+
+    cite: str | None
+    verdict: str
+    is_late: bool
+    is_live: bool
+    ended: int | None  # As `veto_scores.result` has it, or None while they are open.
+    trades: int
+    pnl: Sums
 
 
 class Resolved(NamedTuple):
@@ -18,42 +38,86 @@ class Resolved(NamedTuple):
     won: bool | None
     read_at: str | None
     trade: dict[str, Any]
+    was_seen_open: bool = False
+
+
+def _flag(value: int | None) -> bool | None:
+    return None if value is None else bool(value)
 
 
 def newest(db: Connection, bot: str | None, limit: int) -> list[dict[str, Any]]:
     rows = db.execute(
-        f"""SELECT bot, ts, payload, outcome FROM verdicts LEFT JOIN outcomes USING (bot, trade_id)
+        f"""SELECT bot, ts, payload, pnl, won FROM {_JOINED}
         WHERE {"1" if bot is None else "bot = :bot"} ORDER BY event_id DESC LIMIT :limit""",
         {"bot": bot, "limit": limit},
     )
     return [
-        {**json.loads(payload), "bot": name, "ts": ts, "outcome": outcome and json.loads(outcome)}
-        for name, ts, payload, outcome in rows
+        {**json.loads(payload), "bot": name, "ts": ts}
+        | {"outcome": None if pnl is won is None else {"pnl": pnl, "won": _flag(won)}}
+        for name, ts, payload, pnl, won in rows
     ]
 
 
 def tally(db: Connection, bot: str) -> Tally:
     sql = "SELECT count(*), count(*) FILTER (WHERE verdict = 'veto') FROM verdicts WHERE bot = ?"
-    verdicts, vetoes = db.execute(sql, (bot,)).fetchone()
-    bad = db.execute("SELECT count, reason FROM bad_lines WHERE bot = ?", (bot,)).fetchone()
-    return Tally(verdicts, vetoes, *(bad or (0, None)))
+    return Tally(*db.execute(sql, (bot,)).fetchone())
+
+
+def bots(db: Connection) -> list[str]:
+    return [bot for (bot,) in db.execute("SELECT DISTINCT bot FROM verdicts")]
+
+
+def set_aside(db: Connection, bot: str, layout: str) -> SetAside:
+    sql = "SELECT count, reason, ts FROM bad_lines WHERE bot = ? AND layout = ?"
+    return SetAside(*db.execute(sql, (bot, layout)).fetchone() or ())
+
+
+def groups(db: Connection, bot: str, since: str, *, by_cite: bool = False) -> list[Group]:
+    """With `by_cite`, only the vetoes that were in time, once for each entry that they cite."""
+    cites = ", json_each(payload, '$.cites') AS cite" if by_cite else ""
+    rows = db.execute(
+        f"""SELECT {"cite.value" if by_cite else "NULL"}, verdict, late, live, {_ENDED}, count(*),
+            count(pnl), total(pnl), total(pnl * pnl)
+        FROM {_JOINED}{cites} WHERE bot = ? AND ts >= ?
+            {"AND verdict = 'veto' AND NOT late" if by_cite else ""}
+        GROUP BY 1, 2, 3, 4, 5""",
+        (bot, since),
+    )
+    return [
+        Group(cite, verdict, bool(late), bool(live), ended, count, Sums(*pnl))
+        for cite, verdict, late, live, ended, count, *pnl in rows
+    ]
 
 
 def outcomes_version(db: Connection) -> int:
     """Changes whenever an outcome comes or is corrected, or a trade is read."""
-    sql = "SELECT (SELECT total(rowid) FROM outcomes) + (SELECT count(*) FROM verdicts)"
+    sql = """SELECT coalesce((SELECT max(rowid) FROM outcomes), 0)
+        + coalesce((SELECT max(event_id) FROM verdicts), 0)"""
     return int(db.execute(sql).fetchone()[0])
 
 
 def resolved(db: Connection, bot: str, *, with_trades: bool) -> list[Resolved]:
     rows = db.execute(
-        """SELECT outcome ->> 'pnl', outcome ->> 'won', ts, iif(?, payload -> 'trade', NULL)
+        """SELECT pnl, won, ts, iif(?, payload -> 'trade', NULL)
         FROM outcomes LEFT JOIN verdicts USING (bot, trade_id) WHERE bot = ?""",
         (with_trades, bot),
     )
     return [
-        Resolved(pnl, None if won is None else bool(won), ts, json.loads(trade or "{}"))
-        for pnl, won, ts, trade in rows
+        Resolved(pnl, _flag(won), ts, json.loads(trade or "{}")) for pnl, won, ts, trade in rows
+    ]
+
+
+def last_resolved(db: Connection, bot: str, limit: int) -> list[Resolved]:
+    """Oldest first."""
+    rows = db.execute(
+        """SELECT pnl, won, ts, payload -> 'trade', payload ->> 'was_open'
+        FROM verdicts JOIN outcomes USING (bot, trade_id) WHERE bot = ?
+        ORDER BY event_id DESC LIMIT ?""",
+        (bot, limit),
+    ).fetchall()
+    return [
+        Resolved(pnl, _flag(won), ts, json.loads(trade), bool(was_open))
+        for pnl, won, ts, trade, was_open in reversed(rows)
     ]
 
 

@@ -1,15 +1,11 @@
-import json
-from contextlib import suppress
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from brain_daemon.core import expressions, schedule, trades
+from brain_daemon.core import expressions, schedule
 from brain_daemon.core.backoff import CrashRecord, RestartPolicy
-from brain_daemon.core.errors import UnreadableError, UsageError
+from brain_daemon.core.errors import UsageError
 from brain_daemon.core.secrets import redact, redact_json
 
 TRADE = {"price": "0.85", "side": "UP", "stake": 5, "live": "false", "votes": {"macd": "up"}}
@@ -55,26 +51,6 @@ def test_a_rule_that_cannot_be_decided_is_never_silently_false(rule):
 def test_what_is_no_condition_is_refused(rule):
     with pytest.raises(UsageError):
         expressions.parse_rule(rule)
-
-
-def test_a_mapping_renames_computes_and_keeps_the_outcome_out_of_the_entry():
-    row = {"trade id": 7, "shares": 4, "entry": 0.5, "profit": "-2"}
-    mapping = {"id": "trade id", "price": "entry", "stake": "shares * entry", "pnl": "profit"}
-    line = trades.read_line(json.dumps(row), mapping)
-    assert (line.trade_id, line.outcome) == ("7", {"pnl": -2, "won": False})
-    assert (line.entry["price"], line.entry["stake"]) == (0.5, 2)
-    assert not {"pnl", "profit"} & line.entry.keys()
-
-
-JSON = st.recursive(st.none() | st.floats() | st.integers() | st.text(), st.lists, max_leaves=4)
-
-
-@given(st.dictionaries(st.sampled_from(["id", "price", "side", "pnl", "won", "x"]), JSON))
-def test_any_line_is_refused_or_gives_what_the_log_can_hold(row):
-    with suppress(UnreadableError):
-        line = trades.read_line(json.dumps(row), {"stake": "price * x"})
-        assert line.entry or line.outcome
-        json.dumps([line.entry, line.outcome], allow_nan=False, ensure_ascii=False).encode()
 
 
 RANDOM = "q8Zr2LmX" * 5

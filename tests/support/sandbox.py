@@ -42,6 +42,8 @@ class Sandbox:
             name: value for name, value in os.environ.items() if not name.startswith("BRAIN_")
         }
         self.env["BRAIN_HOME"] = str(self.home.root)
+        self.env["BRAIN_NOTIFY__DESKTOP"] = "false"
+        self.env["XDG_CONFIG_HOME"] = str(root / "xdg")
         self.env["BRAIN_OLLAMA__URL"] = f"http://127.0.0.1:{self._no_ollama.getsockname()[1]}"
 
     def set(self, **settings: object) -> None:

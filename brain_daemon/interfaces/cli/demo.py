@@ -7,7 +7,7 @@ import click
 from brain_daemon.interfaces.cli.kills import disproof, show_check
 from brain_daemon.interfaces.cli.notes import show_hits
 from brain_daemon.interfaces.cli.output import Reply, bold, dim, prints, progress
-from brain_daemon.interfaces.cli.records import show_verdicts
+from brain_daemon.interfaces.cli.oversight import show_verdicts
 
 
 def _show_demo(reply: Reply) -> Iterator[str]:

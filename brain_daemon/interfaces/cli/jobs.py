@@ -6,6 +6,7 @@ import click
 
 from brain_daemon.interfaces.cli.forecasts import show_forecast
 from brain_daemon.interfaces.cli.output import Reply, bold, call, dim, plural, prints
+from brain_daemon.interfaces.cli.oversight import show_audited_bot
 
 
 def _show_cluster(row: Reply) -> Iterator[str]:
@@ -22,7 +23,12 @@ def _show_audited(row: Reply) -> Iterator[str]:
     yield from (f"  {concern}" for concern in row["concerns"])
 
 
-_LISTS = {"clusters": _show_cluster, "findings": _show_audited, "forecasts": show_forecast}
+_LISTS = {
+    "clusters": _show_cluster,
+    "findings": _show_audited,
+    "forecasts": show_forecast,
+    "bots": show_audited_bot,
+}
 
 
 def _show_job(reply: Reply) -> Iterator[str]:
@@ -44,7 +50,10 @@ def job() -> None:
 @click.argument("name")
 @prints(_show_job)
 def run_job(name: str) -> Reply:
-    """Run the job NAME: rescan, maintain, backfill, resolve, decay, promote, audit or predict."""
+    """Run the job NAME: rescan, maintain, backfill, resolve, decay, promote, audit or predict.
+
+    `audit` runs both `audit-trades` and `audit-findings`.
+    """
     return call("run_job", name=name)
 
 

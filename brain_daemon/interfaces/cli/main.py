@@ -16,6 +16,7 @@ from brain_daemon.interfaces.cli import (
     kills,
     lifecycle,
     notes,
+    oversight,
     records,
     review,
     status,
@@ -38,7 +39,8 @@ _GROUPS: dict[str, list[click.Command]] = {
     ],
     "Your decisions": [review.review, review.adopt],
     "Forecasts": [forecasts.predict, forecasts.resolve, forecasts.forecasts, forecasts.calibration],
-    "Records": [records.verdicts, records.event],
+    "Bots": [oversight.verdicts, oversight.oversight],
+    "Records": [records.event],
     "Upkeep": [status.sync, status.rebuild, jobs.job, status.pause, status.resume],
 }
 

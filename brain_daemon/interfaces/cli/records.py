@@ -1,4 +1,4 @@
-"""Commands that list verdicts and events, and record an event."""
+"""Commands that record and list events."""
 
 import json
 from collections.abc import Iterator
@@ -7,34 +7,7 @@ from typing import Any
 import click
 
 from brain_daemon.core.errors import UsageError
-from brain_daemon.interfaces.cli.output import Reply, alarming, call, dim, prints
-
-
-def show_verdicts(reply: Reply) -> Iterator[str]:
-    for row in reply["verdicts"]:
-        verdict = alarming("VETO   ") if row["verdict"] == "veto" else row["verdict"]
-        outcome = row["outcome"] or {}
-        result = {True: " won", False: " lost", None: ""}[outcome.get("won")]
-        result += "" if outcome.get("pnl") is None else f" {outcome['pnl']:+.2f}"
-        when = dim(f"{row['ts'][:19]}Z")
-        yield f"{when} {row['bot']} {row['trade_id']} {verdict} ({row['mode']}){result}"
-        if row["cites"]:
-            yield f"  {row['reason']}"
-            yield from (dim(f"  {cite}") for cite in row["cites"])
-        yield from (
-            f'  skipped the rule of "{claim}": {why}' for claim, why in row["rules_skipped"].items()
-        )
-    if not reply["verdicts"]:
-        yield "No verdicts yet. They come from the logs named under [bots.NAME] in the config."
-
-
-@click.command()
-@click.option("--bot", metavar="ID", help="Only this bot's.")
-@click.option("--limit", type=int, default=50, show_default=True, help="How many.")
-@prints(show_verdicts)
-def verdicts(bot: str | None, limit: int) -> Reply:
-    """List the verdicts on your bots' trades, newest first."""
-    return call("verdicts", bot=bot, limit=limit)
+from brain_daemon.interfaces.cli.output import Reply, call, dim, prints
 
 
 @click.group()

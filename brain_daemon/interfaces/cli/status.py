@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import click
 
+from brain_daemon.core.score_wording import log_state
 from brain_daemon.home import Home
 from brain_daemon.interfaces.cli.output import Reply, alarming, bold, call, dim, plural, prints
 from brain_daemon.runtime import client
@@ -69,8 +70,9 @@ def _show_status(reply: Reply) -> Iterator[str]:
         elif worker["backlog"]:
             yield f"    {worker['name']}: {worker['doing']}, {worker['backlog']:,} to go"
     bots = [
-        f"{bot['name']}: {plural(bot['verdicts'], 'paper verdict')}, "
-        f"{bot['vetoes']:,} vetoed  {dim(bot['log'])}"
+        f"{bot['name']}: {bot['mode']}, {plural(bot['verdicts'], 'verdict')}, {bot['vetoes']:,} "
+        f"vetoed; log {(str if bot['state'] == 'active' else alarming)(log_state(bot))}  "
+        + dim(bot["log"])
         for bot in reply["bots"]
     ]
     yield from _section(bold("Bots"), bots)

@@ -1,0 +1,89 @@
+"""`check_trade`: a verdict before the order is placed."""
+
+import json
+import os
+from dataclasses import replace
+from typing import Any
+
+import anyio
+from pydantic import Field
+
+from brain_daemon.core import trade_times, trades
+from brain_daemon.core.errors import UnreadableError, UsageError
+from brain_daemon.core.log_cursor import MAX_LINE_BYTES
+from brain_daemon.core.trades import ENTRY_FIELDS, TradeLine
+from brain_daemon.services.operation import OWNER_OR_BOT, Call, Line, Operation, Request
+from brain_daemon.services.oversight import desks, intake, settling
+from brain_daemon.services.oversight.deciding import Bench
+from brain_daemon.services.oversight.desks import Case, Desk
+from brain_daemon.services.oversight.listing import VerdictRow
+from brain_daemon.services.signals import Topic
+from brain_daemon.store import trade_log
+
+# The rest of the caller's time is for the commit and the way back.
+_SHARE_OF_THE_TIMEOUT = 0.75
+
+
+class CheckTradeRequest(Request):
+    bot: Line
+    trade: dict[str, Any]
+    timeout: float | None = Field(None, gt=0, le=400, allow_inf_nan=False)
+
+
+class CheckTradeReply(VerdictRow):
+    notices: list[str]
+
+
+async def _check_trade(call: Call, request: CheckTradeRequest) -> CheckTradeReply:
+    brain, log, began = call.brain, call.brain.journal.log, anyio.current_time()
+    desk = desks.desk(brain, request.bot)
+    line = _entry_line(desk, request.trade)
+    assert line.entry is not None
+    known = await log.read(intake.look_up, desk, [line])
+    bench, trade_id = await Bench.sit(brain, desk), intake.own_id(desk, line, known)
+    made = trade_times.time_of_trade(line.entry, desk.zone)
+    deadline = trade_times.deadline(made, bench.now, bench.now, desk.settings.deadline_seconds)
+    settled = known.outcomes.get(trade_id)
+    is_resolved = bool(settled or line.is_settled)
+    case = Case(
+        trade_id, line.entry, "check_trade", None if is_resolved else deadline, not line.is_settled
+    )
+    ruling, lessons = bench.rule_on(case)
+    is_open = bool(lessons and await log.read(trade_log.unjudged, desk.name, [trade_id]))
+    if is_open:
+        timeout, default = request.timeout, brain.settings.oversight.check_seconds
+        left = began + (timeout * _SHARE_OF_THE_TIMEOUT if timeout else default)
+        left -= anyio.current_time()
+        event = await settling.settle(brain, desk, case, ruling, lessons, left)
+    else:  # If it has a verdict, the log gives that one back.
+        [(event, _)] = await brain.journal.commit(bench.verdict(case, ruling))
+    brain.signals.announce(Topic.TRADES)
+    judged = event.payload["trade"]
+    changed = [name for name in ENTRY_FIELDS if judged.get(name) != line.entry.get(name)]
+    return CheckTradeReply(
+        **event.payload,
+        bot=desk.name,
+        ts=event.ts,
+        outcome=settled.payload["outcome"] if settled else None,
+        notices=[f"{trade_id} was judged before, with another {name}." for name in changed],
+    )
+
+
+def _entry_line(desk: Desk, trade: dict[str, Any]) -> TradeLine:
+    try:
+        line = trades.read_row(trade, desk.layout)
+    except UnreadableError as error:
+        raise UsageError(f"trade: {error}") from error
+    if line is None or line.entry is None:
+        raise UsageError("trade: it is no entry. Outcomes and exits are taken only from the log")
+    if len(json.dumps(line.entry)) > MAX_LINE_BYTES:
+        raise UsageError(f"trade: it is longer than {MAX_LINE_BYTES} bytes")
+    if not desk.layout.key and not any(line.entry.get(n) not in (None, "") for n in ("id", "ts")):
+        # Nothing tells it from the same order tomorrow, which must not get today's verdict.
+        return replace(line, trade_id=os.urandom(8).hex())
+    return line
+
+
+CHECK_TRADE = Operation(
+    "check_trade", CheckTradeRequest, CheckTradeReply, OWNER_OR_BOT, _check_trade
+)

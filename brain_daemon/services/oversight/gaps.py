@@ -1,0 +1,65 @@
+"""What the audit last found for a bot. A gap stands, through restarts, until an audit ends it."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from brain_daemon.core.events import Kind, NewEvent
+from brain_daemon.core.live_gates import Gate, Name
+from brain_daemon.services import notifying
+from brain_daemon.services.brain import Brain
+from brain_daemon.services.oversight.desks import Desk
+from brain_daemon.store import event_log
+
+
+class Count(BaseModel):
+    """Of a whole log."""
+
+    ts: str
+    lines: int
+    trades: int
+    unreadable: int
+
+
+class Finding(BaseModel):
+    gap: str | None = None
+    missing: list[str] = []  # The ids of trades with no verdict, or the first of them.
+    count: Count | None = None
+
+
+@dataclass
+class _Known:
+    finding: Finding | None = None
+    blind: str | None = None  # Why the last look at the log failed.
+
+
+async def last(brain: Brain, desk: Desk) -> Finding:
+    known = desk.part(_Known)
+    if known.finding is None:
+        event = await brain.journal.log.read(event_log.latest, Kind.AUDITED, desk.name)
+        known.finding = known.finding or Finding(**event.payload if event else {})
+    return known.finding
+
+
+async def record(brain: Brain, desk: Desk, finding: Finding) -> None:
+    known, before = desk.part(_Known), await last(brain, desk)
+    known.blind = None
+    if finding == before:
+        return
+    # Set first, so that a gap which cannot be logged still shuts the gate.
+    known.finding = finding
+    if finding.gap and not before.gap:
+        await notifying.notify(brain, f"{desk.name}: gap in oversight", finding.gap)
+    await brain.journal.commit(NewEvent(Kind.AUDITED, finding.model_dump(), actor=desk.name))
+
+
+def go_blind(desk: Desk, why: str) -> None:
+    desk.part(_Known).blind = why
+
+
+async def gate(brain: Brain, desk: Desk) -> Gate:
+    finding, blind = await last(brain, desk), desk.part(_Known).blind
+    if finding.gap or blind:
+        return Gate(Name.AUDIT, False, finding.gap or f"the log cannot be audited: {blind}")
+    counted = f"; last counted in full on {finding.count.ts[:10]}" if finding.count else ""
+    return Gate(Name.AUDIT, True, f"no gap is known{counted}")

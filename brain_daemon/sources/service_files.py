@@ -1,0 +1,44 @@
+"""The installed service definition: where it is, and whether it switches oversight to live."""
+
+import os
+import sys
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from brain_daemon.core import service_definitions
+from brain_daemon.core.errors import UnreadableError
+from brain_daemon.core.live_gates import SWITCH, Gate, Name
+from brain_daemon.core.service_definitions import LAUNCHD_LABEL, SYSTEMD_UNIT
+
+
+def definition() -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "LaunchAgents" / f"{LAUNCHD_LABEL}.plist"
+    config = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    return Path(config, "systemd", "user", SYSTEMD_UNIT)
+
+
+def live_switch(path: Path, home: Path) -> Gate:
+    """This process's own environment plays no part: any shell could have set that."""
+    try:
+        variables = _environment(path)
+    except FileNotFoundError:
+        return Gate(Name.SERVICE, False, f"needs a service at {path}, with {SWITCH}=1 in it")
+    except (OSError, UnreadableError) as error:
+        return Gate(Name.SERVICE, False, f"{path} cannot be read: {error}")
+    if variables.get(SWITCH) != "1":
+        return Gate(Name.SERVICE, False, f"needs {SWITCH}=1 in {path}; a shell export will not do")
+    served = Path(variables.get("BRAIN_HOME") or user_data_path("brain"))
+    if served != home and served.expanduser().resolve() != home:
+        return Gate(Name.SERVICE, False, f"{path} runs the brain in {served}, and not this one")
+    return Gate(Name.SERVICE, True, f"{SWITCH}=1 is in {path}")
+
+
+def _environment(path: Path) -> dict[str, str]:
+    data = path.read_bytes()
+    if path.suffix == ".plist":
+        return service_definitions.of_plist(data)
+    drop_ins = [file.read_bytes() for file in sorted(Path(f"{path}.d").glob("*.conf"))]
+    texts = [text.decode("utf-8-sig", "replace") for text in (data, *drop_ins)]
+    return service_definitions.of_unit(texts, str(Path.home()))
