@@ -167,6 +167,14 @@ class _Evaluator(simpleeval.EvalWithCompoundTypes):  # type: ignore[misc]
         super().__init__(operators=_OPERATORS, functions=dict(_FUNCTIONS), names={})
         self.fields: Mapping[str, Any] = {}
         self.nodes |= {ast.Name: self._field, ast.Attribute: self._field, ast.BoolOp: self._logic}
+        self.nodes[ast.IfExp] = self._choice
+
+    def _choice(self, node: ast.IfExp) -> Any:
+        """`gain if won else -stake` must not make a loss of a trade whose `won` is still null."""
+        test = _comparable(self._eval(node.test))
+        if test is None or isinstance(test, str):
+            raise UndecidedError(f"`{ast.unparse(node.test)}` is neither true nor false")
+        return self._eval(node.body if test else node.orelse)
 
     def _field(self, node: ast.Name | ast.Attribute) -> Any:
         if isinstance(node, ast.Name):
@@ -220,5 +228,6 @@ def evaluate(tree: ast.expr, fields: Mapping[str, Any]) -> Any:
         raise UndecidedError(str(error)) from error
 
 
-def holds(rule: str, fields: Mapping[str, Any]) -> bool:
-    return bool(_comparable(evaluate(parse_rule(rule), fields)))
+def holds(condition: str, fields: Mapping[str, Any], *, as_a_rule: bool = True) -> bool:
+    tree = parse_rule(condition) if as_a_rule else parse(condition)
+    return bool(_comparable(evaluate(tree, fields)))

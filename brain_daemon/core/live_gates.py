@@ -14,6 +14,7 @@ WINDOW = 50
 FEWEST_RIGHT = 30
 FEWEST_VETOES = 20
 _LEVEL = 0.99
+_IMAGINED_WINS = 2
 
 
 class Name(StrEnum):
@@ -78,7 +79,7 @@ def _savings(history: Sequence[Scored]) -> tuple[bool, str]:
     if len(vetoes) < FEWEST_VETOES:
         return False, f"it needs {FEWEST_VETOES} vetoes with a pnl, and had {len(vetoes)}"
     saved = [-(scored.pnl or 0) for scored in vetoes]
-    doubted = Sums.of([*saved, -_a_win_vetoed(history, vetoes)])
+    doubted = Sums.of(saved + [-_a_win_vetoed(history, vetoes)] * _IMAGINED_WINS)
     bound = doubted.total - doubted.reach(_LEVEL)
     said = f"{len(saved):,} vetoes saved {dollars(sum(saved))}, with a 99% lower bound of "
     return bound > 0, said + dollars(bound) + ("" if bound > 0 else " that must pass zero")
@@ -88,8 +89,8 @@ def _a_win_vetoed(history: Sequence[Scored], vetoes: Sequence[Scored]) -> float:
     """What one more veto might have cost.
 
     A bot that wins rarely and large loses twenty vetoed trades in a row by chance, and those show
-    no spread at all. So the bound counts in its best win, or what the vetoed shares would have
-    paid, whichever is more.
+    no spread at all. So the bound imagines that wins were vetoed too: its best, or what the vetoed
+    shares would have paid, whichever is more.
     """
     usual = fmean([scored.stake for scored in vetoes if scored.stake] or [0])
     wins = [

@@ -33,9 +33,9 @@ def vetoes(scores: Row) -> str:
 def counts(report: Row) -> str:
     blocked = f" ({report['blocked']:,} live, {report['blocked_unscored']:,} of those unscored)"
     return (
-        f"{report['late']:,} late; in time, {report['approved']:,} approved, {report['warned']:,} "
-        f"warned and {report['vetoed']:,} vetoed{blocked if report['blocked'] else ''}, of which "
-        f"{report['unresolved']:,} are unresolved and {report['break_even']:,} broke even"
+        f"{report['approved']:,} approved, {report['warned']:,} warned and {report['vetoed']:,} "
+        f"vetoed{blocked if report['blocked'] else ''} in time, with {report['unresolved']:,} "
+        f"unresolved and {report['break_even']:,} break-even; {report['late']:,} late"
     )
 
 

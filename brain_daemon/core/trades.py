@@ -188,7 +188,7 @@ def _entry(fields: Mapping[str, Any], layout: Layout, *, is_settled: bool) -> En
 
 def _meets(condition: str | None, fields: Mapping[str, Any]) -> bool:
     try:
-        return bool(condition and expressions.evaluate(expressions.parse(condition), fields))
+        return bool(condition and expressions.holds(condition, fields, as_a_rule=False))
     except BrainError:
         return False
 
@@ -230,7 +230,7 @@ def _outcome(fields: Mapping[str, Any]) -> tuple[Outcome | None, str | None]:
         return None, None
     pnl, won = expressions.number(fields.get("pnl")), _truth(fields.get("won"))
     for name, value in (("pnl", pnl), ("won", won)):
-        if value is None and str(fields.get(name)).lower() not in _UNSETTLED:
+        if value is None and str(fields.get(name)).strip().lower() not in _UNSETTLED:
             return None, f"cannot read {name} = {fields[name]!r:.40}"
     if pnl is None and won is None:
         return None, None

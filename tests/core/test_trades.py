@@ -35,6 +35,14 @@ def test_a_mapping_renames_computes_and_keeps_the_outcome_out_of_the_entry():
     }
 
 
+@pytest.mark.parametrize(
+    ("won", "outcome"), [(None, None), ("pending", None), ("false", (-2, False)), (1, (2, True))]
+)
+def test_a_pnl_that_is_worked_out_from_won_waits_for_it(won, outcome):
+    [line] = read({"id": 1, "stake": 2, "won": won}, fields={"pnl": "stake if won else -stake"})
+    assert line.outcome == outcome
+
+
 JSON = st.recursive(st.none() | st.floats() | st.integers() | st.text(), st.lists, max_leaves=4)
 
 
@@ -109,5 +117,5 @@ def test_skilled_vetoes_go_live():
 
 
 def test_rules_are_seldom_suggested_on_shuffled_outcomes_and_mostly_on_real_ones():
-    assert chance.suggested(150, 100, shuffled=True) <= 5
+    assert chance.suggested(100, 60, shuffled=True) <= 3
     assert chance.suggested(800, 10, shuffled=False) >= 8

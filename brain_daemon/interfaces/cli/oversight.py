@@ -129,7 +129,7 @@ def _show_suggestions(reply: Reply) -> Iterator[str]:
         if row["review_id"]:
             yield f"  To put it in force: brainctl review approve {row['review_id']}"
     found = {row["bot"] for row in reply["suggestions"]}
-    for row in (row for row in reply["searched"] if row["bot"] not in found):
+    for row in (row for row in reply["searched"] if row["bot"] not in found and row["is_enough"]):
         yield (
             f"{row['bot'] or 'The log'}: no rule from the first {plural(row['found_on'], 'trade')} "
             f"held on the last {row['tested_on']:,}."

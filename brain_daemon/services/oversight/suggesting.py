@@ -42,6 +42,7 @@ class Searched(BaseModel):
     found_on: int
     tested_on: int
     in_dollars: bool
+    is_enough: bool
 
 
 class SuggestReply(BaseModel):
@@ -88,8 +89,10 @@ def _search(
     if all(times):
         trades = [trades[at] for at in sorted(range(len(trades)), key=lambda at: times[at] or 0)]
     found, name = rule_mining.search(trades, searches), bot or "The log"
-    reply.searched.append(Searched(bot=bot or None, **found._asdict()))
-    if (count := found.found_on + found.tested_on) < FEWEST_TRADES:
+    count = found.found_on + found.tested_on
+    is_enough = count >= FEWEST_TRADES
+    reply.searched.append(Searched(bot=bot or None, is_enough=is_enough, **found._asdict()))
+    if not is_enough:
         reply.notices.append(
             f"{name} has {count} won or lost trades that no rule vetoes. It takes {FEWEST_TRADES}."
         )
