@@ -70,7 +70,7 @@ def signature(path: Path) -> tuple[int, ...]:
         found = path.stat()
     except (FileNotFoundError, NotADirectoryError):
         return ()
-    return found.st_size, found.st_mtime_ns, found.st_ctime_ns
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
 def is_evicted(found: os.stat_result) -> bool:

@@ -1,6 +1,7 @@
 """Find secrets by their shape or by their label, and blank them."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 _LABEL = (
@@ -69,7 +70,7 @@ def redacted(text: str) -> str:
 def redact_json(value: Any, key: str = "") -> Any:
     """Blank secrets in every nested string, and all text under a key such as `password`."""
     if isinstance(value, dict):
-        return {redacted(name): redact_json(inner, name) for name, inner in value.items()}
+        return {_redacted_name(name): redact_json(inner, name) for name, inner in value.items()}
     if isinstance(value, list):
         return [redact_json(inner, key) for inner in value]
     if not isinstance(value, str):
@@ -78,6 +79,14 @@ def redact_json(value: Any, key: str = "") -> Any:
     if named and value and (named.group().lower() != "token" or _looks_random(value)):
         return f"{_REDACTED} secret]"
     return redacted(value)
+
+
+def _redacted_name(name: str) -> str:
+    return _remembered(name) if len(name) <= _REMEMBERED_CHARS else redacted(name)
+
+
+_REMEMBERED_CHARS = 64
+_remembered = lru_cache(1024)(redacted)  # Each line of a bot's log has the same names.
 
 
 def _blank(found: re.Match[str], group: str | int, kind: str) -> str:

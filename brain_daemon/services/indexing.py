@@ -15,6 +15,7 @@ from brain_daemon.services.signals import Progress, Topic, unreported
 from brain_daemon.store import notes
 from brain_daemon.store.index import IndexResetError, get_meta, set_meta
 from brain_daemon.store.notes import Known, NoteFile
+from brain_daemon.urgency import give_way
 from brain_daemon.vault.folder import Listed, VaultFolder, is_under, key_of
 
 log = structlog.get_logger()
@@ -134,6 +135,7 @@ def _read_batch(
 ) -> list[NoteFile]:
     files = []
     for path, listed in batch.items():
+        give_way()
         try:
             content, note = vault.read(path, listed, known[path].hash if path in known else None)
         except FileNotFoundError:

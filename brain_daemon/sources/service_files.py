@@ -35,10 +35,17 @@ def live_switch(path: Path, home: Path) -> Gate:
     return Gate(Name.SERVICE, True, f"{SWITCH}=1 is in {path}")
 
 
+def parts(path: Path) -> list[Path]:
+    """The definition, and then a unit's drop-ins."""
+    try:
+        names = os.listdir(f"{path}.d") if path.suffix != ".plist" else []  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError):
+        names = []
+    return [path, *(Path(f"{path}.d", name) for name in sorted(names) if name.endswith(".conf"))]
+
+
 def _environment(path: Path) -> dict[str, str]:
-    data = path.read_bytes()
     if path.suffix == ".plist":
-        return service_definitions.of_plist(data)
-    drop_ins = [file.read_bytes() for file in sorted(Path(f"{path}.d").glob("*.conf"))]
-    texts = [text.decode("utf-8-sig", "replace") for text in (data, *drop_ins)]
+        return service_definitions.of_plist(path.read_bytes())
+    texts = [part.read_bytes().decode("utf-8-sig", "replace") for part in parts(path)]
     return service_definitions.of_unit(texts, str(Path.home()))

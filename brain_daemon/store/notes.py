@@ -12,6 +12,7 @@ from brain_daemon.core.keywords import searchable
 from brain_daemon.core.note import Note
 from brain_daemon.store import vectors
 from brain_daemon.store.database import Connection
+from brain_daemon.urgency import give_way
 
 _PLAIN_FIELDS = ("capture_id", "problem", "date", "domain", "is_narration")
 
@@ -61,6 +62,7 @@ def known_among(db: Connection, paths: Iterable[str]) -> dict[str, Known]:
 
 def save(db: Connection, files: Iterable[NoteFile]) -> None:
     for file in files:
+        give_way()
         if file.note is None:
             db.execute("UPDATE notes SET signature = ? WHERE path = ?", (file.signature, file.path))
         else:

@@ -1,7 +1,7 @@
 """What `events.db` holds on a bot's trades. Judging reads only this, so it outlasts the index."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from brain_daemon.core.events import BRAIN_SOURCE, Channel, Kind, NewEvent
@@ -30,16 +30,22 @@ class Logged(NamedTuple):
     payload: dict[str, Any]
 
 
-def latest(db: Connection, kind: Kind, bot: str, names: Iterable[str]) -> dict[str, Logged]:
-    """For each name that has one, the last event of this kind, in any variant."""
-    by_key = {key(kind, bot, name): name for name in names}
+def latest(
+    db: Connection, kinds: Iterable[Kind], bot: str, names: Collection[str]
+) -> dict[Kind, dict[str, Logged]]:
+    """By kind and name, the last such event, in any variant."""
+    found: dict[Kind, dict[str, Logged]] = {kind: {} for kind in kinds}
+    by_key = {key(kind, bot, name): (kind, name) for kind in found for name in names}
     rows = db.execute(
         f"""SELECT wanted.value, ts, payload_json FROM json_each(?) AS wanted CROSS JOIN events
         WHERE {_OURS} AND dedupe_key BETWEEN wanted.value AND wanted.value || ?
         ORDER BY events.id""",
         (listed(by_key), _LAST_CHARACTER),
     )
-    return {by_key[found]: Logged(ts, json.loads(payload)) for found, ts, payload in rows}
+    for wanted, ts, payload in rows:
+        kind, name = by_key[wanted]
+        found[kind][name] = Logged(ts, json.loads(payload))
+    return found
 
 
 def unjudged(db: Connection, bot: str, trade_ids: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ from brain_daemon.core import note
 from brain_daemon.core.encoding import decode, valid_unicode
 from brain_daemon.core.errors import UnavailableError, UnreadableError
 from brain_daemon.files import is_evicted
+from brain_daemon.urgency import give_way
 
 _SUFFIXES = (".md", ".markdown")
 
@@ -118,6 +119,7 @@ class VaultFolder:
     def _visit(self, relative: str, listing: Listing) -> None:
         if relative and self._is_left_out(relative):
             return
+        give_way()
         path = self.root / relative
         try:
             found = path.lstat()

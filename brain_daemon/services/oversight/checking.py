@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 import anyio
@@ -19,6 +20,7 @@ from brain_daemon.services.oversight.desks import Case, Desk
 from brain_daemon.services.oversight.listing import VerdictRow
 from brain_daemon.services.signals import Topic
 from brain_daemon.store import trade_log
+from brain_daemon.urgency import right_of_way
 
 # The rest of the caller's time is for the commit and the way back.
 _SHARE_OF_THE_TIMEOUT = 0.75
@@ -35,37 +37,44 @@ class CheckTradeReply(VerdictRow):
 
 
 async def _check_trade(call: Call, request: CheckTradeRequest) -> CheckTradeReply:
-    brain, log, began = call.brain, call.brain.journal.log, anyio.current_time()
-    desk = desks.desk(brain, request.bot)
-    line = _entry_line(desk, request.trade)
-    assert line.entry is not None
-    known = await log.read(intake.look_up, desk, [line])
-    bench, trade_id = await Bench.sit(brain, desk), intake.own_id(desk, line, known)
-    made = trade_times.time_of_trade(line.entry, desk.zone)
-    deadline = trade_times.deadline(made, bench.now, bench.now, desk.settings.deadline_seconds)
-    settled = known.outcomes.get(trade_id)
-    is_resolved = bool(settled or line.is_settled)
-    case = Case(
-        trade_id, line.entry, "check_trade", None if is_resolved else deadline, not line.is_settled
-    )
-    ruling, lessons = bench.rule_on(case)
-    is_open = bool(lessons and await log.read(trade_log.unjudged, desk.name, [trade_id]))
+    brain, log = call.brain, call.brain.journal.log
+    seconds = brain.settings.oversight.check_seconds
+    seconds = request.timeout * _SHARE_OF_THE_TIMEOUT if request.timeout else seconds
+    due = anyio.current_time() + seconds
+    with right_of_way():
+        desk = desks.desk(brain, request.bot)
+        line = _entry_line(desk, request.trade)
+        known = await log.read(intake.look_up, desk, [line])
+        bench = await Bench.sit(brain, desk)
+        case = _case(desk, line, known, bench.now)
+        ruling, lessons = bench.rule_on(case)
+        is_open = bool(lessons and await log.read(trade_log.unjudged, desk.name, [case.trade_id]))
+        if not is_open:  # If it has a verdict, the log gives that one back.
+            [(event, _)] = await brain.journal.commit(bench.verdict(case, ruling))
     if is_open:
-        timeout, default = request.timeout, brain.settings.oversight.check_seconds
-        left = began + (timeout * _SHARE_OF_THE_TIMEOUT if timeout else default)
-        left -= anyio.current_time()
-        event = await settling.settle(brain, desk, case, ruling, lessons, left)
-    else:  # If it has a verdict, the log gives that one back.
-        [(event, _)] = await brain.journal.commit(bench.verdict(case, ruling))
+        event = await settling.settle(
+            brain, desk, case, ruling, lessons, due - anyio.current_time()
+        )
     brain.signals.announce(Topic.TRADES)
-    judged = event.payload["trade"]
-    changed = [name for name in ENTRY_FIELDS if judged.get(name) != line.entry.get(name)]
+    judged, settled = event.payload["trade"], known.outcomes.get(case.trade_id)
+    changed = [name for name in ENTRY_FIELDS if judged.get(name) != case.entry.get(name)]
     return CheckTradeReply(
         **event.payload,
         bot=desk.name,
         ts=event.ts,
         outcome=settled.payload["outcome"] if settled else None,
-        notices=[f"{trade_id} was judged before, with another {name}." for name in changed],
+        notices=[f"{case.trade_id} was judged before, with another {name}." for name in changed],
+    )
+
+
+def _case(desk: Desk, line: TradeLine, known: intake.Known, now: datetime) -> Case:
+    assert line.entry is not None
+    trade_id = intake.own_id(desk, line, known)
+    made = trade_times.time_of_trade(line.entry, desk.zone)
+    deadline = trade_times.deadline(made, now, now, desk.settings.deadline_seconds)
+    is_resolved = line.is_settled or trade_id in known.outcomes
+    return Case(
+        trade_id, line.entry, "check_trade", None if is_resolved else deadline, not line.is_settled
     )
 
 

@@ -38,19 +38,18 @@ def read(lines: Sequence[bytes], layout: Layout) -> list[TradeLine | BadLine]:
 
 def look_up(db: Connection, desk: Desk, items: Sequence[TradeLine | BadLine]) -> Known:
     lines = [item for item in items if isinstance(item, TradeLine)]
-    ids = {line.trade_id for line in lines if not line.exit}
-    exits = [name for line in lines if line.exit for name in _names_of_exit(line, desk.layout)]
-
-    def latest(kind: Kind) -> dict[str, Logged]:
-        return trade_log.latest(db, kind, desk.name, ids)
-
-    entered = latest(Kind.PENDING) | latest(Kind.VERDICT)
+    names = {line.trade_id for line in lines}
+    names.update(_names_of_exit(line, desk.layout)[1] for line in lines if line.exit)
+    kinds = [Kind.PENDING, Kind.VERDICT, Kind.OUTCOME, Kind.ID_REUSED]
+    kinds += [Kind.OPENED, Kind.EXIT_JOINED] if desk.layout.join else []
+    found = trade_log.latest(db, kinds, desk.name, names)
+    entered = found[Kind.PENDING] | found[Kind.VERDICT]
     return Known(
         {trade_id: event.payload["trade"] for trade_id, event in entered.items()},
-        latest(Kind.OUTCOME),
-        set(latest(Kind.ID_REUSED)),
-        latest(Kind.OPENED) if desk.layout.join else {},
-        set(trade_log.latest(db, Kind.EXIT_JOINED, desk.name, exits)),
+        found[Kind.OUTCOME],
+        set(found[Kind.ID_REUSED]),
+        found.get(Kind.OPENED, {}),
+        set(found.get(Kind.EXIT_JOINED, {})),
     )
 
 

@@ -32,7 +32,10 @@ async def settle(
     assert case.deadline
     left = min(seconds, (case.deadline - brain.clock()).total_seconds() * _SHARE_FOR_THINKING)
     ruling = await deliberating.deliberate(brain, case, ruling, lessons, left)
-    if await brain.journal.log.read(trade_log.latest, Kind.OUTCOME, desk.name, [case.trade_id]):
+    known = await brain.journal.log.read(
+        trade_log.latest, [Kind.OUTCOME], desk.name, [case.trade_id]
+    )
+    if known[Kind.OUTCOME]:
         case = replace(case, deadline=None)
     # The laptop may have slept, and the owner may have shut a gate or written a rule.
     bench = await Bench.sit(brain, desk)
