@@ -4,15 +4,12 @@ Threads share one interpreter lock. A request gives it up at each system call, a
 whoever is parsing notes to hand it back, dozens of times over.
 """
 
-import os
-import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 # So that a stream of requests slows the bulk work, and cannot stop it.
 _LONGEST_PAUSE_SECONDS = 0.02
-_BACKGROUND_NICENESS = 10
 _clear = threading.Event()
 _clear.set()
 _urgent: set[object] = set()
@@ -35,10 +32,3 @@ def give_way() -> None:
     """For a thread to call between two items of bulk work."""
     if not _clear.is_set():
         _clear.wait(_LONGEST_PAUSE_SECONDS)
-
-
-def run_in_the_background() -> None:
-    """Lowers this thread, and those that it starts. Only on Linux has a thread a priority."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _BACKGROUND_NICENESS)

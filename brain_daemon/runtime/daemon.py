@@ -22,7 +22,7 @@ from brain_daemon.settings.schema import Settings
 log = structlog.get_logger()
 # launchd sends SIGKILL five seconds after SIGTERM.
 _STOP_SECONDS = 2.5
-_SWITCH_THREADS_SECONDS = float(os.environ.get("SW", 0.001))
+_SWITCH_THREADS_SECONDS = 0.0002
 
 
 def run(home: Home) -> None:

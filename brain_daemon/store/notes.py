@@ -109,6 +109,7 @@ def _replace_chunks(db: Connection, note_id: int, chunks: list[Chunk]) -> None:
     ):
         unclaimed.setdefault(content, []).append(chunk_id)
     for position, chunk in enumerate(chunks):
+        give_way()
         content = chunk.hash
         if unclaimed.get(content):
             db.execute(
