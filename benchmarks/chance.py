@@ -72,6 +72,19 @@ def history(chance: random.Random, count: int, *, shuffled: bool) -> list[PastTr
     return [PastTrade(*trade, was_seen_open=True) for trade in zip(entries, outcomes, strict=True)]
 
 
+def suggested_on_coin_flips(runs: int) -> int:
+    """Stakes of $1 and $20, so that some trades stray much further than others by chance."""
+    chance, found = random.Random(0), 0
+    for _ in range(runs):
+        flips = [(chance.choice([1, 1, 1, 20]), chance.random() < 0.5) for _ in range(300)]
+        trades = [
+            PastTrade({"stake": s, "price": chance.random()}, Outcome(s if won else -s, won), True)
+            for s, won in flips
+        ]
+        found += bool(rule_mining.search(trades).suggestions)
+    return found
+
+
 def suggested(count: int, runs: int, *, shuffled: bool) -> int:
     chance = random.Random(count)
     searches = (rule_mining.search(history(chance, count, shuffled=shuffled)) for _ in range(runs))
@@ -85,6 +98,9 @@ def run() -> Iterator[Figure]:
         name = f"Random vetoes go live: {bot}"
         yield Figure(name, share(worst, runs), "≤ 5%", worst <= 0.05 * runs)
     yield Figure("Skilled vetoes go live", share(live_by_skill(runs), runs))
+    found = suggested_on_coin_flips(runs)
+    name = "A rule is suggested on coin flips with mixed stakes"
+    yield Figure(name, share(found, runs), "≤ 5%", found <= 0.05 * runs)
     for count in (100, 500):
         found = suggested(count, runs, shuffled=True)
         name = f"A rule is suggested on {count} shuffled outcomes"

@@ -21,5 +21,5 @@ async def _follow(worker: Worker, desk: Desk) -> None:
         if await tailing.wait_for_lines(desk, 1):
             retry = 1
         else:
-            await worker.rest(retry)
+            await worker.rest(retry, desk.part(tailing.Following).try_again)
             retry = min(2 * retry, _LONGEST_RETRY_SECONDS)

@@ -17,7 +17,7 @@ async def _deliberate(worker: Worker, desk: Desk) -> None:
     alarm = worker.brain.signals.alarm(Topic.TRADES)
     async with anyio.create_task_group() as group:
         while True:
-            for case in [case for case in desk.pending.values() if not case.turn.locked()]:
+            for case in [c for c in desk.pending.values() if not c.is_held and not c.turn.locked()]:
                 group.start_soon(settling.finish, worker.brain, desk, case)
             if deliberating.wants_loading(worker.brain):
                 group.start_soon(deliberating.load_the_model, worker.brain)
@@ -30,9 +30,10 @@ async def count(worker: Worker) -> None:
 
 
 async def _count(worker: Worker, desk: Desk) -> None:
+    alarm = worker.brain.signals.alarm(Topic.LOG_BACK)
     while True:
         await audit.look(worker.brain, desk, worker.progress, in_full=False)
-        await worker.rest(worker.brain.settings.oversight.audit_seconds)
+        await worker.rest(worker.brain.settings.oversight.audit_seconds, alarm)
 
 
 async def inform(worker: Worker) -> None:

@@ -105,8 +105,10 @@ def parse(expression: str) -> ast.expr:
     try:
         tree = ast.parse(expression.translate(_TYPOGRAPHY).strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        at = getattr(error, "offset", None) or 0
+        where = f" at `{expression.strip()[at - 1 :][:20]}`" if 0 < at <= len(expression) else ""
         raise UsageError(
-            'it does not parse; write it like: price > 0.80 and side == "up"'
+            f'it does not parse{where}; write it like: price * 2 > 0.80 and side == "up"'
         ) from error
     for node in ast.walk(tree):
         unknown_call = isinstance(node, ast.Call) and ast.unparse(node.func) not in _FUNCTIONS

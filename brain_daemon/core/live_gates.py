@@ -69,17 +69,19 @@ def record(history: Sequence[Scored]) -> Gate:
     # Testing after every trade would pass pure luck sooner or later.
     tested = len(history) - len(history) % WINDOW
     has_saved, savings = _savings(history[:tested])
-    retest = f"tested at {tested:,} verdicts, and next in {tested + WINDOW - len(history)}"
+    retest = f"The next test is {tested + WINDOW - len(history)} verdicts away"
     is_open = right >= FEWEST_RIGHT and has_saved
-    return Gate(Name.RECORD, is_open, f"{accuracy}; {savings} ({retest})")
+    return Gate(Name.RECORD, is_open, f"{accuracy}. In the first {tested:,}, {savings}. {retest}")
 
 
 def _savings(history: Sequence[Scored]) -> tuple[bool, str]:
     vetoes = [scored for scored in history if scored.is_veto and scored.pnl]
     if len(vetoes) < FEWEST_VETOES:
-        return False, f"it needs {FEWEST_VETOES} vetoes with a pnl, and had {len(vetoes)}"
+        return False, f"{len(vetoes)} vetoes had a pnl, and it needs {FEWEST_VETOES}"
     saved = [-(scored.pnl or 0) for scored in vetoes]
-    doubted = Sums.of(saved + [-_a_win_vetoed(history, vetoes)] * _IMAGINED_WINS)
+    # A bot may log dollars only for its losses, and those alone would always look like savings.
+    unpriced = sum(bool(one.is_veto and one.pnl is None and one.won) for one in history)
+    doubted = Sums.of(saved + [-_a_win_vetoed(history, vetoes)] * (_IMAGINED_WINS + unpriced))
     bound = doubted.total - doubted.reach(_LEVEL)
     said = f"{len(saved):,} vetoes saved {dollars(sum(saved))}, with a 99% lower bound of "
     return bound > 0, said + dollars(bound) + ("" if bound > 0 else " that must pass zero")

@@ -5,7 +5,7 @@ import keyword
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,7 +79,7 @@ def search(history: Sequence[PastTrade], searches: int = 1) -> Search:
         for name in sorted({name for row in rows[:split] for name in row})
         for text, matches in _conditions(name, [row.get(name) for row in rows], split)
     ]
-    known_early = {n for t, row in zip(trades, rows, strict=True) if t.was_seen_open for n in row}
+    known_early = _varying([row for t, row in zip(trades, rows, strict=True) if t.was_seen_open])
     hindsight = {
         condition.field
         for condition in conditions
@@ -96,6 +96,12 @@ def search(history: Sequence[PastTrade], searches: int = 1) -> Search:
             scores = _score(trades[:split], condition.matches), _score(trades[split:], later)
             found.append(Suggestion(condition.text, *scores, p_value))
     return Search(found, split, len(trades) - split, in_dollars, sorted(hindsight))
+
+
+def _varying(rows: Sequence[Mapping[str, Any]]) -> set[str]:
+    """A field that always has one value on open trades is a placeholder for a later one."""
+    first = {name: value for row in reversed(rows) for name, value in row.items()}
+    return {name for row in rows for name, value in row.items() if value != first[name]}
 
 
 def _conditions(name: str, values: Sequence[Any], split: int) -> Iterator[tuple[str, Mask]]:
@@ -175,14 +181,27 @@ def _best(conditions: Sequence[_Condition], gains: Values) -> list[_Condition]:
 
 
 def _by_chance(matches: Mask, gains: Values) -> float:
-    """How often as many trades, drawn at random, lose as much. This holds for any payoffs."""
-    count, lost = int(matches.sum()), gains[matches].sum() + 1e-9
-    chance = np.random.default_rng(0)
-    draws = (chance.choice(gains, count, replace=False, shuffle=False) for _ in range(_SHUFFLES))
-    as_bad = (draw for draw in draws if draw.sum() <= lost)
-    # Once there are too many for any level, more draws would change nothing.
-    too_many = int(max(_LEVELS) * _SHUFFLES) + 1
-    return (1 + sum(1 for _ in islice(as_bad, too_many))) / (1 + _SHUFFLES)
+    """How often as many trades, drawn at random, do as badly: in dollars, and for their spread.
+
+    By dollars alone, large stakes would stand out by chance. By spread alone, long shots would.
+    """
+    count, rest = int(matches.sum()), max(1, int((~matches).sum()))
+    total, squares = float(gains.sum()), float(gains @ gains)
+
+    def shortfalls(ours: Values) -> tuple[float, float]:
+        mean, own_squares = float(ours.sum()) / count, float(ours @ ours)
+        others = (total - mean * count) / rest
+        variance = (own_squares / count - mean**2) / count
+        variance += ((squares - own_squares) / rest - others**2) / rest
+        return others - mean, (others - mean) / max(variance, 1e-12) ** 0.5
+
+    seen, as_bad, chance = shortfalls(gains[matches]), [1, 1], np.random.default_rng(0)
+    for _ in range(_SHUFFLES):
+        drawn = shortfalls(chance.choice(gains, count, replace=False, shuffle=False))
+        as_bad = [n + (d >= s - 1e-9) for n, d, s in zip(as_bad, drawn, seen, strict=True)]
+        if max(as_bad) > max(_LEVELS) * (1 + _SHUFFLES):  # More draws would change nothing.
+            break
+    return max(as_bad) / (1 + _SHUFFLES)
 
 
 def _score(trades: Sequence[PastTrade], matches: Mask) -> Score:

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
 from brain_daemon.core.expressions import number
+from brain_daemon.core.secrets import redact_json
+from brain_daemon.core.trades import TradeLine
 
 _CLOCK_SKEW = timedelta(seconds=60)
 # A bot asks, and logs the same trade a moment later, or logs its fill after its order.
 _ONE_TRADE_LASTS = timedelta(hours=1)
 _LAST_SECOND = 1e11
+# When a trade ended whose outcome stands earlier in the log than the line at hand.
+EARLIER_IN_THE_LOG = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def time_of_trade(entry: Mapping[str, Any], zone: tzinfo) -> datetime | None:
@@ -41,14 +45,29 @@ def deadline(
     return start + timedelta(seconds=seconds)
 
 
-def is_another_trade(
-    first: Mapping[str, Any], second: Mapping[str, Any], zone: tzinfo, settled_at: str | None
-) -> bool:
-    """Both have one id, and the second is open. A bot that restarts may count from 1 again."""
+def own_id(
+    line: TradeLine, first: Mapping[str, Any] | None, zone: tzinfo, ended: datetime | None
+) -> str:
+    """A bot that restarts may count from 1 again. Such a trade gets its time added to the id.
+
+    `first` is the entry that had the id before, and `ended` is when that one is known to be over.
+    """
+    if first is None or line.entry is None:
+        return line.trade_id
+    second = redact_json(line.entry)  # As the first was stored.
+
+    def differs(name: str) -> bool:
+        """Not if the mapping has changed, and the old value is still among the bot's own fields."""
+        said = {str(value).casefold() for value in second.values()}
+        return (
+            bool(first.get(name) and second.get(name)) and str(first[name]).casefold() not in said
+        )
+
     one, other = time_of_trade(first, zone), time_of_trade(second, zone)
-    markets = {str(entry["market"]).casefold() for entry in (first, second) if entry.get("market")}
-    if not one or not other:
-        return len(markets) > 1
-    is_after_the_end = settled_at is not None and other > datetime.fromisoformat(settled_at)
-    is_apart = is_after_the_end or len(markets) > 1 or abs(other - one) > _ONE_TRADE_LASTS
-    return is_apart and one != other
+    is_another = differs("market")
+    if one and other:
+        is_apart = abs(other - one) > _ONE_TRADE_LASTS or (ended is not None and other > ended)
+        # A line with an outcome may bear the time of that, so only its market tells.
+        is_another = (is_another or (is_apart and not line.is_settled)) and differs("ts")
+    mark = str(second.get("ts") or second.get("market"))[:100]
+    return f"{line.trade_id}@{mark}" if is_another and (not one or one != other) else line.trade_id

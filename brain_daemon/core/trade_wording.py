@@ -23,7 +23,8 @@ def _spelled(value: Any) -> str:
 def action(entry: Mapping[str, Any]) -> str:
     side, price = _spelled(entry.get("side")), number(entry.get("price"))
     names = (_spelled(entry.get(name)) for name in ("market", "question", "symbol", "asset"))
-    market = next(filter(None, names), "")
+    market, span = next(filter(None, names), ""), str(entry.get("timeframe") or "")[:10]
+    market = market if span in market or not span.isalnum() else f"{market} {span}"
     parts = ["Betting", side, market and f"on {market}", price and f"at a price of {price:g}"]
     return " ".join(str(part) for part in parts if part)
 

@@ -74,10 +74,7 @@ class TradeLine:
     fault: str | None = None  # Why the outcome could not be read, when the entry could.
     join: str | None = None
     exit: dict[str, Any] | None = None
-
-    @property
-    def is_settled(self) -> bool:
-        return bool(self.outcome or self.fault)
+    is_settled: bool = False  # It is over, whether or not the line says how it ended.
 
 
 class BadLine(NamedTuple):
@@ -135,23 +132,32 @@ def read_row(row: dict[str, Any], layout: Layout) -> TradeLine | None:
     outcome, fault = _outcome(fields)
     join = text_hash(_named_by(layout.join, fields, "join"))[:24] if layout.join else None
     if join and (_meets(layout.exit_when, row | fields) if layout.exit_when else outcome or fault):
-        return TradeLine(_hash_of(row), None, outcome, fault, join, exit=row)
+        return TradeLine(_hash_of(row), None, outcome, fault, join, exit=row, is_settled=True)
     is_entry = any(fields.get(name) is not None for name in ENTRY_FIELDS)
     if not is_entry and fault:
         raise UnreadableError(fault)
     if not is_entry and outcome is None:
+        if not fields.keys().isdisjoint(_SETTLING_FIELDS):
+            return None  # Word that it is still open.
         names = ", ".join(ENTRY_FIELDS + OUTCOME_FIELDS)
         raise UnreadableError(f"it has none of {names}; map the bot's names with `fields`")
+    is_settled = bool(outcome or fault or _truth(fields.get("resolved")))
+    entry = _entry(fields, layout, is_settled=is_settled) if is_entry else None
+    trade_id = _id_of(row, fields, layout, has_outcome=outcome is not None)
+    return TradeLine(trade_id, entry, outcome, fault, join, is_settled=is_settled)
+
+
+def _id_of(row: Entry, fields: Entry, layout: Layout, *, has_outcome: bool) -> str:
     if layout.key:
-        trade_id = _named_by(layout.key, fields, "key")
-    elif fields.get("id") not in (None, ""):
-        trade_id = _named_by(("id",), fields, "id")
-    elif outcome is None:
-        trade_id = _hash_of(row)
-    else:
-        raise UnreadableError("an outcome with no id; set the bot's `fields`, or `key` and `join`")
-    entry = _entry(fields, layout, is_settled=bool(outcome or fault)) if is_entry else None
-    return TradeLine(trade_id, entry, outcome, fault, join)
+        return _named_by(layout.key, fields, "key")
+    if fields.get("id") not in (None, ""):
+        return _named_by(("id",), fields, "id")
+    if has_outcome:
+        hint = "set the bot's `fields`, or `key` and `join`"
+        if "id" in layout.fields:
+            hint = f"that is mapped from `{layout.fields['id']}`, which the line lacks"
+        raise UnreadableError(f"an outcome with no id; {hint}")
+    return _hash_of(row)
 
 
 def close(open_trades: OpenTrades, line: TradeLine, layout: Layout) -> tuple[str, Outcome]:
@@ -160,13 +166,18 @@ def close(open_trades: OpenTrades, line: TradeLine, layout: Layout) -> tuple[str
     if not (candidates := open_trades.get(line.join)):
         raise UnreadableError(f"an exit with no open entry of the same {', '.join(layout.join)}")
     trade_id, entry = next(iter(candidates.items()))
-    outcome, fault = _outcome(_mapped({"entry": entry} | line.exit, layout.fields))
-    if outcome is None:
-        raise UnreadableError(fault or "an exit with neither pnl nor won")
+    outcome = outcome_of_exit(line.exit, entry, layout)
     del candidates[trade_id]
     if not candidates:
         del open_trades[line.join]
     return trade_id, outcome
+
+
+def outcome_of_exit(row: dict[str, Any], entry: Entry, layout: Layout) -> Outcome:
+    outcome, fault = _outcome(_mapped({"entry": entry} | row, layout.fields))
+    if outcome is None:
+        raise UnreadableError(fault or "an exit with neither pnl nor won")
+    return outcome
 
 
 def adds_to(before: Outcome, later: Outcome) -> bool:
@@ -207,18 +218,19 @@ def _named_by(names: tuple[str, ...], fields: Mapping[str, Any], setting: str) -
 
 
 def _mapped(row: dict[str, Any], mapping: Mapping[str, str]) -> dict[str, Any]:
-    fields, ours_so_far = dict(row), dict[str, Any]()
+    fields = dict(row)
     for ours, theirs in mapping.items():
-        # An outcome line lacks the entry's fields, and the other way round. A field of our name
-        # means something else to this bot, so it must not stand in.
-        fields.pop(ours, None)
         if theirs in row:
-            ours_so_far[ours] = row[theirs]
+            fields[ours] = row[theirs]
             continue
-        with suppress(BrainError):
-            value = expressions.evaluate(expressions.parse(theirs), ours_so_far | row)
-            ours_so_far[ours] = _storable(value, _MAX_NESTING)
-    return fields | ours_so_far
+        try:
+            value = expressions.evaluate(expressions.parse(theirs), fields)
+            fields[ours] = _storable(value, _MAX_NESTING)
+        except BrainError:
+            # An outcome line lacks the entry's fields, and the other way round. A field of our
+            # name means something else to this bot, so it must not stand in.
+            fields.pop(ours, None)
+    return fields
 
 
 def _truth(value: Any) -> bool | None:

@@ -10,6 +10,7 @@ from brain_daemon.core import expressions
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.places import KILL_LIST
+from brain_daemon.core.trades import Layout
 
 
 class Verdict(StrEnum):
@@ -26,6 +27,7 @@ _NO_OPINION = 0.5
 _JUDGE_CONFIDENCE = 0.6
 # A rule is certain, and no model is.
 _SUREST_MODEL = 0.95
+_SURE_ENOUGH_TO_VETO = 0.7
 
 
 class Lesson(NamedTuple):
@@ -117,6 +119,8 @@ def with_opinion(ruling: Ruling, opinion: Opinion, shown: Sequence[Lesson]) -> R
     verdict, reason = opinion.verdict, opinion.reason
     if verdict == Verdict.VETO and not any(lesson.is_confirmed for lesson in cited):
         verdict, reason = Verdict.WARN, f"{reason} (no veto, as nothing it cites is confirmed)"
+    elif verdict == Verdict.VETO and opinion.confidence < _SURE_ENOUGH_TO_VETO:
+        verdict, reason = Verdict.WARN, f"{reason} (no veto, as the model is not sure)"
     return replace(
         ruling.noting(model=RAN),
         verdict=verdict,
@@ -125,6 +129,25 @@ def with_opinion(ruling: Ruling, opinion: Opinion, shown: Sequence[Lesson]) -> R
         reason=reason,
         by="model",
     )
+
+
+def can_veto(kill: Kill, bot: str) -> bool:
+    """Not if it has no rule that parses, or one that is for other bots."""
+    try:
+        return bool(kill.rule and expressions.holds(kill.rule, {"bot": bot}))
+    except BrainError as error:
+        return not isinstance(error, UsageError)
+
+
+def mapping_faults(layout: Layout, recent: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    for ours, theirs in layout.fields.items() if recent else ():
+        sources = expressions.fields_named(theirs) or {theirs}
+        is_never_sent = all(
+            ours not in entry and not sources <= expressions.flattened(entry).keys()
+            for entry in recent
+        )
+        if ours not in layout.hidden and is_never_sent:
+            yield f"`{ours}` is mapped from `{theirs}`, which none of its recent trades has"
 
 
 def rule_faults(

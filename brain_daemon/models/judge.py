@@ -49,7 +49,7 @@ class Judge:
         self._idle_seconds = idle_seconds
         self._child: _Child | None = None
         self._turn = anyio.Lock()
-        self._last_used = 0.0
+        self._last_used = self._kept_until = 0.0
 
     @property
     def loaded(self) -> bool:
@@ -66,8 +66,13 @@ class Judge:
             self._child = _Child(await anyio.open_process(command))
             return await self._ask(self._child, pairs)
 
+    def keep_for(self, seconds: float) -> None:
+        """For callers who will not have the time to wait for it to load again."""
+        self._kept_until = max(self._kept_until, anyio.current_time() + seconds)
+
     async def release_if_idle(self) -> None:
-        if not self._turn.locked() and anyio.current_time() - self._last_used >= self._idle_seconds:
+        due = max(self._last_used + self._idle_seconds, self._kept_until)
+        if not self._turn.locked() and anyio.current_time() >= due:
             await self.close()
 
     async def close(self) -> str:

@@ -26,6 +26,7 @@ class Topic(Enum):
     CLAIMS = auto()
     EVENTS = auto()
     TRADES = auto()
+    LOG_BACK = auto()
     INDEX_RESET = auto()
 
 

@@ -111,7 +111,8 @@ def _explain(fault: ErrorDetails) -> str:
         keys = ", ".join(_keys_under(location))
         return f"{key}: must be a table. Write [{key}], then its keys{': ' if keys else ''}{keys}."
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    return f"{key} = {fault['input']!r}: {reason}."
+    given = "" if isinstance(fault["input"], dict) else f" = {fault['input']!r}"
+    return f"{key}{given}: {reason}."
 
 
 def _unknown(location: Sequence[str]) -> str:

@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from brain_daemon.core import expressions
 from brain_daemon.core.errors import UsageError
@@ -82,6 +82,7 @@ Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Zone = Annotated[str, AfterValidator(_zone)]
 Condition = Annotated[str, AfterValidator(_condition)]
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+_NUMBER_AS_TEXT = BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)
 _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
@@ -216,6 +217,8 @@ class OversightSettings(Section):
     """The largest stake that a live verdict may be given on, for a bot with no cap of its own."""
     check_seconds: Seconds = Field(1.5, le=300)
     """How long `check_trade` may deliberate, when the call does not say."""
+    warm_minutes: float = Field(20, ge=0, allow_inf_nan=False)
+    """How long a trade that needed the judge keeps it in memory, for the next one."""
     audit_seconds: Seconds = 30
     """How often the end of each log is compared with the verdicts."""
 
@@ -223,7 +226,7 @@ class OversightSettings(Section):
 class BotSettings(Section):
     log: Annotated[str, AfterValidator(_log)]
     """The bot's trade log, one JSON object a line: a path, or `user@host:path`."""
-    fields: dict[str, Annotated[str, AfterValidator(_their_field)]] = {}
+    fields: dict[str, Annotated[str, _NUMBER_AS_TEXT, AfterValidator(_their_field)]] = {}
     """Our field names, each with the bot's name for it or an expression."""
     key: Names = []
     """The fields that together name a trade, in place of `id`."""
@@ -249,6 +252,15 @@ class BotSettings(Section):
     """This bot's own `oversight.veto_cap`."""
     in_scope: bool | None = None
     """Whether its verdicts may ever be live. Unset: only for `sniper` and `delta_sniper`."""
+
+    @model_validator(mode="after")
+    def _exits_can_be_told(self) -> Self:
+        named = (
+            name for theirs in self.fields.values() for name in expressions.fields_named(theirs)
+        )
+        if self.join and not self.exit_when and any(name.startswith("entry.") for name in named):
+            raise ValueError("a mapping that uses `entry.` needs `exit_when`, to tell the exits")
+        return self
 
 
 class DomainSettings(Section):

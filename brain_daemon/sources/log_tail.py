@@ -7,10 +7,11 @@ from collections.abc import Generator, Iterator, Mapping
 from typing import NamedTuple
 
 from brain_daemon.core import log_cursor
-from brain_daemon.core.errors import UnreadableError
+from brain_daemon.core.errors import BrainError, UnreadableError
 from brain_daemon.core.log_cursor import START, Batch, Cursor, Mark
 from brain_daemon.sources.log_files import Found, Log
 from brain_daemon.sources.log_folder import LogFile
+from brain_daemon.sources.ssh_folder import UnreachableError
 
 # Looking for edits reads the whole log, so a large one is looked through less often.
 _VERIFIED_BYTES_A_SECOND = 20e6
@@ -26,6 +27,10 @@ class Step(NamedTuple):
     cursor: Cursor | None = None
     rotated: dict[str, Cursor] | None = None
     bytes_left: int = 0
+
+    @property
+    def is_the_last(self) -> bool:
+        return self.cursor is not None and not self.bytes_left
 
 
 class Tail:
@@ -51,7 +56,9 @@ class Tail:
             for file in [*self._renamed(found), *found.rotated]:
                 try:
                     yield from self._finish(file, found)
-                except UnreadableError as error:  # It may be in the middle of being compressed.
+                except UnreachableError:
+                    raise
+                except BrainError as error:  # It may be half compressed, or root's.
                     self.faults.append(str(error))
             if found.current is None or (yield from self._follow(found, thorough=thorough)):
                 self.found = found

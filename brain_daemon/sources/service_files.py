@@ -31,7 +31,7 @@ def live_switch(path: Path, home: Path) -> Gate:
         return Gate(Name.SERVICE, False, f"needs {SWITCH}=1 in {path}; a shell export will not do")
     served = Path(variables.get("BRAIN_HOME") or user_data_path("brain"))
     if served != home and served.expanduser().resolve() != home:
-        return Gate(Name.SERVICE, False, f"{path} runs the brain in {served}, and not this one")
+        return Gate(Name.SERVICE, False, f"needs BRAIN_HOME={home} in {path}, which runs {served}")
     return Gate(Name.SERVICE, True, f"{SWITCH}=1 is in {path}")
 
 

@@ -30,11 +30,11 @@ class Logged(NamedTuple):
     payload: dict[str, Any]
 
 
-def latest(
+def history(
     db: Connection, kinds: Iterable[Kind], bot: str, names: Collection[str]
-) -> dict[Kind, dict[str, Logged]]:
-    """By kind and name, the last such event, in any variant."""
-    found: dict[Kind, dict[str, Logged]] = {kind: {} for kind in kinds}
+) -> dict[Kind, dict[str, list[Logged]]]:
+    """By kind and name, the events of every variant, oldest first."""
+    found: dict[Kind, dict[str, list[Logged]]] = {kind: {} for kind in kinds}
     by_key = {key(kind, bot, name): (kind, name) for kind in found for name in names}
     rows = db.execute(
         f"""SELECT wanted.value, ts, payload_json FROM json_each(?) AS wanted CROSS JOIN events
@@ -44,7 +44,7 @@ def latest(
     )
     for wanted, ts, payload in rows:
         kind, name = by_key[wanted]
-        found[kind][name] = Logged(ts, json.loads(payload))
+        found[kind].setdefault(name, []).append(Logged(ts, json.loads(payload)))
     return found
 
 

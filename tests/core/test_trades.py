@@ -48,8 +48,8 @@ JSON = st.recursive(st.none() | st.floats() | st.integers() | st.text(), st.list
 
 @given(st.dictionaries(st.sampled_from(["id", "ts", "price", "pnl", "won", "resolved", "x"]), JSON))
 def test_any_line_is_refused_or_gives_what_the_log_can_hold(row):
-    [line] = read(row, fields={"stake": "price * x"})
-    if not isinstance(line, BadLine):
+    found = read(row, fields={"stake": "price * x"})
+    for line in (line for line in found if not isinstance(line, BadLine)):
         assert line.entry or line.outcome
         json.dumps([line.entry, line.outcome], allow_nan=False, ensure_ascii=False).encode()
         moment = time_of_trade(line.entry or {}, UTC)
@@ -110,6 +110,12 @@ def test_savings_are_retested_only_at_each_fiftieth_verdict():
 )
 def test_random_vetoes_seldom_go_live(bot, rate):
     assert chance.live_by_luck(bot, rate, 100) <= 5
+
+
+def test_dollars_on_losses_alone_are_no_savings():
+    history = [Scored(False, None, True, 4)] * 6 + [Scored(True, None, True, 4)] * 2
+    history += [Scored(True, -4, False, 4)] * 2
+    assert not live_gates.record(history * 50).is_open
 
 
 def test_skilled_vetoes_go_live():

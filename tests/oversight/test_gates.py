@@ -81,7 +81,7 @@ async def test_the_list_gate_alone(box, do, log, earn, ask, told):
         (lambda rows: [r | {"pnl": 4} if n < 20 else r for n, r in enumerate(rows)], "pass zero"),
         (
             lambda rows: [{"id": r["id"], "won": r["pnl"] > 0} for r in rows],
-            "with a pnl, and had 0",
+            "0 vetoes had a pnl",
         ),
     ],
 )
@@ -179,7 +179,7 @@ async def test_a_trade_that_the_log_has_lost_stays_a_gap_until_the_owner_accepts
 
 async def test_a_log_that_cannot_be_counted_or_understood_is_no_clean_audit(do, log, earn, ask):
     await earn(log)
-    append(log, *({"new_format": n} for n in range(10)))
+    append(log, *(row for n in range(10) for row in ({"new_format": n}, {"id": n, "pnl": 1})))
     await do("sync")
     assert "last lines of its log cannot be read" in (await do.job("audit"))["bots"][0]["says"]
     log.write_text("")
@@ -187,4 +187,33 @@ async def test_a_log_that_cannot_be_counted_or_understood_is_no_clean_audit(do, 
     log.unlink()
     [bot] = (await do("oversight_audit"))["bots"]
     assert (bot["ok"], bot["lines"]) == (False, None)
+    await do.open()
     assert only_shut(await ask()) == "audit"
+
+
+async def test_asking_again_blocks_only_while_the_gates_are_open(box, log, earn, ask):
+    await earn(log)
+    assert (await ask(pnl=0, won=False))["block"]
+    assert only_shut(await ask(stake=500)) == "stake"
+    box.write(LIVE_BOTS, "")
+    assert only_shut(await ask()) == "listed"
+
+
+async def test_an_id_used_again_in_check_trade_spoils_no_outcome(log, ask, judged, clock):
+    await ask(1, ts=None)
+    append(log, {"id": 1, "pnl": 4})
+    await judged()
+    clock.advance(minutes=5)
+    assert not (await ask(1, ts=None))["late"]
+    append(log, {"id": 1, "pnl": -4})
+    assert [row["outcome"] and row["outcome"]["pnl"] for row in (await judged()).values()] == [
+        4,
+        None,
+    ]
+
+
+async def test_a_fill_that_breaks_a_rule_that_its_check_did_not_is_reported(do, log, ask, entry):
+    await do("kill", claim="Dear entries pay", why="they lost", rule="price > 0.8")
+    await ask(price=0.5)
+    append(log, entry("x", 0.95))
+    assert "x was checked on other terms, and breaks" in (await do("sync"))["problems"][0]

@@ -51,7 +51,7 @@ def test_a_bot_earns_its_way_to_live_and_is_blocked_through_the_copied_client(bo
         (["gates"], "sniper: live"),
         (["report"], "$100.00 ($100.00 to $100.00, N=25)"),
         (["replay", "sniper/history.jsonl", "--rule", "price > 0.8"], "vetoed 26 of 51"),
-        (["suggest"], "no rule from the first"),
+        (["suggest"], "too few trades"),
         (["audit"], "every trade has a verdict"),
     ]:
         assert says in box.run("oversight", *words).stdout

@@ -296,3 +296,59 @@ def test_lines_come_whole_and_once_however_the_writes_are_cut(tmp_path_factory, 
             stream.write(piece)
             seen += [line for step in tail.steps(thorough=False) for line in step.lines]
     assert seen == [line + b"\n" for line in b"".join(pieces).split(b"\n")[:-1]]
+
+
+async def test_an_outcome_further_down_a_backlog_makes_its_trade_late(log, judged, entry):
+    append(log.with_suffix(".old"), entry("rotated"))
+    append(log, entry("far"), *(entry(n) for n in range(450)))
+    append(log, {"id": "far", "pnl": 1}, {"id": "rotated", "pnl": 1}, entry("over", resolved=True))
+    rows = await judged()
+    assert {name for name, row in rows.items() if row["late"]} == {"far", "rotated", "over"}
+    assert len(rows) == 453
+
+
+async def test_an_id_used_again_within_a_backlog(do, log, judged, entry):
+    append(
+        log, entry(1, 0.9, ts=1000), {"id": 1, "pnl": -4}, entry(1, ts=1200), {"id": 1, "pnl": 9}
+    )
+    assert [row["outcome"] and row["outcome"]["pnl"] for row in (await judged()).values()] == [
+        -4,
+        None,
+    ]
+    replayed = await do("oversight_replay", log="sniper", rule="price > 0.8")
+    assert (replayed["trades"], replayed["saved"]["value"]) == (2, 4)
+
+
+async def test_a_correction_can_be_taken_back_but_not_by_an_old_file(do, log, judged, entry):
+    append(log, entry(1))
+    for pnl in (-4, 4, -4):
+        append(log, {"id": 1, "pnl": pnl})
+        assert (await judged())["1"]["outcome"]["pnl"] == pnl
+    append(log.with_suffix(".old"), {"id": 1, "pnl": 4})
+    assert (await judged())["1"]["outcome"]["pnl"] == -4
+
+
+async def test_a_changed_mapping_corrects_outcomes_and_doubles_no_verdict(box, do, judged):
+    settings = (
+        'join = "market"\nexit_when = "gain != null"\nfields = { market = "a", pnl = "gain" }'
+    )
+    log = add_bot(box, settings=settings)
+    append(log, {"id": 1, "a": "x", "b": "y", "stake": 4}, {"a": "x", "b": "y", "gain": -0.5})
+    assert (await judged())["1"]["outcome"]["pnl"] == -0.5
+    config = box.home.config.read_text().replace(
+        '"gain" }', '"gain * entry.stake", side = "sied" }'
+    )
+    box.home.config.write_text(config.replace('"a"', '"b"'))
+    await do.open()
+    assert [row["outcome"]["pnl"] for row in (await judged()).values()] == [-2]
+    assert (await do("status"))["problems"] == [
+        "sniper: `side` is mapped from `sied`, which none of its recent trades has"
+    ]
+
+
+async def test_a_damaged_rotated_copy_stops_no_tailing_and_fails_the_audit(do, log, judged, entry):
+    log.with_suffix(".1.gz").write_bytes(b"rubbish")
+    append(log, entry(1))
+    assert list(await judged()) == ["1"]
+    await do("oversight_audit")
+    assert "on paper, as the log cannot be audited" in (await do("sync"))["problems"][1]

@@ -66,20 +66,36 @@ class TestWithoutTheJudge:
         assert "`sied`" in problems
         assert '"Dear entries pay" cannot be used' in problems
 
-    async def test_check_trade_takes_only_entries_and_no_outcome(self, do, log, ask):
+    async def test_check_trade_takes_only_entries_and_no_outcome(self, do, log, ask, clock):
         for trade in ({}, {"id": 1, "pnl": 5}):
             with pytest.raises(UsageError, match="trade: it"):
                 await do("check_trade", bot="sniper", trade=trade)
         verdict = await ask(pnl=5, exit_price=1)
         assert (verdict["late"], verdict["outcome"]) == (True, None)
         assert not {"pnl", "exit_price"} & set(verdict["trade"])
-        nameless = [await do("check_trade", bot="delta_sniper", trade={"price": 1}) for _ in "ab"]
-        assert nameless[0]["trade_id"] != nameless[1]["trade_id"]
+        nameless = await do("check_trade", bot="delta_sniper", trade={"price": 1})
+        clock.advance(days=1)
+        tomorrows = await do("check_trade", bot="delta_sniper", trade={"price": 1})
+        assert nameless["trade_id"] != tomorrows["trade_id"]
+
+    async def test_a_trade_that_ends_while_it_waits_is_still_scored(self, box, do, log, entry):
+        box.write(FINDINGS, f"## {THIN}\n")
+        await do.open()
+        for row in (entry("a", market="btc"), {"id": "a", "pnl": 4}):
+            append(log, row)
+            await tailing.follow(do.brain, desks.desk(do.brain, "sniper"), unreported)
+        [verdict] = (await do("verdicts"))["verdicts"]
+        assert (verdict["late"], verdict["checks"]["model"]) == (
+            False,
+            "skipped: the trade ended first",
+        )
+        assert "1 of 50" in (await do("oversight_gates"))["bots"][0]["gates"][2]["says"]
 
     @pytest.mark.parametrize(
         ("status", "reply", "verdict", "model"),
         [
             ("confirmed", opinion(), "veto", "ran"),
+            ("confirmed", opinion(confidence=10), "warn", "ran"),
             ("unconfirmed", opinion(), "warn", "ran"),
             ("confirmed", opinion(entries=[]), "approve", "discarded: it cited no entry"),
             ("confirmed", opinion(entries=[1, 2]), "approve", "discarded: it cited an entry that"),

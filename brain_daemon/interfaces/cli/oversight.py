@@ -134,7 +134,8 @@ def _show_suggestions(reply: Reply) -> Iterator[str]:
             f"{row['bot'] or 'The log'}: no rule from the first {plural(row['found_on'], 'trade')} "
             f"held on the last {row['tested_on']:,}."
         )
-    yield from [] if reply["searched"] else [_NO_BOTS]
+    if not any(row["is_enough"] for row in reply["searched"]):
+        yield "There are too few trades to search." if reply["searched"] else _NO_BOTS
 
 
 @oversight.command()

@@ -54,7 +54,8 @@ class _Counter:
                     self.unreadable += 1
                     self.unreadable_run, self.last_fault = self.unreadable_run + 1, item.reason
                     continue
-                self.unreadable_run = 0
+                if item.entry is not None:  # Outcomes may still be readable when entries are not.
+                    self.unreadable_run = 0
                 if item.entry is not None and hash(item.trade_id) not in self.seen:
                     self.seen.add(hash(item.trade_id))
                     yield item.trade_id
@@ -67,13 +68,13 @@ async def look(
     auditor = desk.part(_Auditor)
     async with auditor.turn:
         before = await gaps.last(brain, desk)
+        in_full = in_full or before.owes_a_full_count
         try:
             finding = await _look(brain, desk, before, progress, in_full=in_full, forgive=forgive)
             if before.gap and not finding.gap and not in_full:
                 finding = await _look(brain, desk, before, progress, in_full=True, forgive=False)
         except BrainError as error:
-            gaps.go_blind(desk, str(error))
-            return
+            finding = before.model_copy(update={"blind": str(error), "owes_a_full_count": in_full})
         if finding.missing and not before.missing:
             desk.part(Following).should_start_over = True
         await gaps.record(brain, desk, finding)
@@ -87,7 +88,7 @@ async def _look(
     found = await off_loop(log.find)
     if not found.in_order:
         raise UnavailableError(f"there is no {desk.settings.log}")
-    if found == auditor.checked and not in_full and not before.gap:
+    if found == auditor.checked and not in_full and not (before.gap or before.blind):
         return before
     ids = counter.entries(_whole(log, found) if in_full else _ends(log, found))
     suspects = dict.fromkeys([] if forgive else before.missing)
@@ -139,11 +140,12 @@ async def _let_the_tailer_finish(brain: Brain, desk: Desk, progress: Progress) -
     following = desk.part(Following)
     # The look that is under way may have begun before those lines were written.
     enough, steps, moved_at = following.looks + 2, following.steps, anyio.current_time()
+    following.try_again.ring()  # After an outage it may be resting between two tries.
     while brain.workers and following.looks < enough:
         if following.steps != steps:
             steps, moved_at = following.steps, anyio.current_time()
             progress(f"Waiting for {desk.name}'s verdicts", 0, 0)
-        elif anyio.current_time() - moved_at > _PATIENCE_SECONDS:
+        elif anyio.current_time() - moved_at > _PATIENCE_SECONDS * (4 if following.trouble else 1):
             return
         await anyio.sleep(0.1)
 

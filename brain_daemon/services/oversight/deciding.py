@@ -19,6 +19,7 @@ from brain_daemon.services.oversight.terms import Terms
 from brain_daemon.store import trade_log
 
 LATE = "skipped: the trade is late"
+CROWDED = "skipped: too many trades were waiting"
 
 
 @dataclass(frozen=True)
@@ -51,22 +52,27 @@ class Bench:
             return ruling, lessons
         return ruling.ended(f"skipped: {self.terms.faults.get(FINDINGS, 'nothing to recall')}"), []
 
-    def verdict(self, case: Case, ruling: Ruling) -> NewEvent:
-        is_late, stake = self.is_late(case), stake_of(case.entry)
-        shut = [g for g in (*self.gates, live_gates.stake(stake, self.cap)) if not g.is_open]
-        shut = [] if is_late else gates.in_order(shut)
+    def standing(self, case: Case, verdict: str) -> dict[str, Any]:
+        """Live or on paper, and why."""
+        is_late, stake = self.is_late(case), live_gates.stake(stake_of(case.entry), self.cap)
+        shut = [] if is_late else gates.in_order([g for g in (*self.gates, stake) if not g.is_open])
         why_paper = "late" if is_late else f"{shut[0].name} gate: {shut[0].says}" if shut else None
+        return {
+            "mode": "paper" if why_paper else "live",
+            "block": not why_paper and verdict == Verdict.VETO,
+            "why_paper": why_paper,
+            "gates_failed": [gate.name for gate in shut],
+        }
+
+    def verdict(self, case: Case, ruling: Ruling) -> NewEvent:
         payload: dict[str, Any] = {
             "trade_id": case.trade_id,
             **vars(ruling),
-            "mode": "paper" if why_paper else "live",
-            "block": not why_paper and ruling.verdict == Verdict.VETO,
-            "late": is_late,
-            "why_paper": why_paper,
-            "gates_failed": [gate.name for gate in shut],
+            **self.standing(case, ruling.verdict),
+            "late": self.is_late(case),
             "route": case.route,
             "was_open": case.was_open,
-            "stake": stake,
+            "stake": stake_of(case.entry),
             "trade": redact_json(case.entry),
         }
         return trade_log.event(Kind.VERDICT, self.bot, case.trade_id, payload)

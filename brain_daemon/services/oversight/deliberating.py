@@ -98,6 +98,7 @@ class _Hearing:
 
     async def judge(self, shown: Sequence[Lesson]) -> None:
         state = "late"
+        self.brain.models.judge.keep_for(60 * self.brain.settings.oversight.warm_minutes)
         # A judge that is still loading must leave the model some of the time.
         with anyio.move_on_after((self.ends_at - anyio.current_time()) / 2):
             try:

@@ -28,6 +28,9 @@ class Case:
     route: Route
     deadline: datetime | None  # None when it is late.
     was_open: bool = True
+    # The log has more to read, and its outcome may be there already.
+    is_held: bool = False
+    thinking: anyio.CancelScope | None = None
 
     @cached_property
     def turn(self) -> anyio.Lock:

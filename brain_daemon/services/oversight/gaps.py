@@ -25,12 +25,13 @@ class Finding(BaseModel):
     gap: str | None = None
     missing: list[str] = []  # The ids of trades with no verdict, or the first of them.
     count: Count | None = None
+    blind: str | None = None  # Why the last look at the log failed.
+    owes_a_full_count: bool = False
 
 
 @dataclass
 class _Known:
     finding: Finding | None = None
-    blind: str | None = None  # Why the last look at the log failed.
 
 
 async def last(brain: Brain, desk: Desk) -> Finding:
@@ -43,23 +44,20 @@ async def last(brain: Brain, desk: Desk) -> Finding:
 
 async def record(brain: Brain, desk: Desk, finding: Finding) -> None:
     known, before = desk.part(_Known), await last(brain, desk)
-    known.blind = None
     if finding == before:
         return
     # Set first, so that a gap which cannot be logged still shuts the gate.
     known.finding = finding
     if finding.gap and not before.gap:
         await notifying.notify(brain, f"{desk.name}: gap in oversight", finding.gap)
+    elif finding.blind and finding.owes_a_full_count and not before.owes_a_full_count:
+        await notifying.notify(brain, f"{desk.name}: its log cannot be audited", finding.blind)
     await brain.journal.commit(NewEvent(Kind.AUDITED, finding.model_dump(), actor=desk.name))
 
 
-def go_blind(desk: Desk, why: str) -> None:
-    desk.part(_Known).blind = why
-
-
 async def gate(brain: Brain, desk: Desk) -> Gate:
-    finding, blind = await last(brain, desk), desk.part(_Known).blind
-    if finding.gap or blind:
-        return Gate(Name.AUDIT, False, finding.gap or f"the log cannot be audited: {blind}")
+    finding = await last(brain, desk)
+    if finding.gap or finding.blind:
+        return Gate(Name.AUDIT, False, finding.gap or f"the log cannot be audited: {finding.blind}")
     counted = f"; last counted in full on {finding.count.ts[:10]}" if finding.count else ""
     return Gate(Name.AUDIT, True, f"no gap is known{counted}")

@@ -89,7 +89,7 @@ async def standing(brain: Brain, desk: Desk, now: Terms) -> BotGates:
         f"of the last {len(stakes)} trades, {over} were over the cap of {dollars(cap)} "
         f"and {unknown} had no stake; such a trade stays on paper"
     )
-    gates.append(Gate(Name.STAKE, over + unknown < len(stakes) or not stakes, says))
+    gates.append(Gate(Name.STAKE, 2 * (over + unknown) <= len(stakes), says))
     return BotGates(
         bot=desk.name,
         mode="live" if all(g.is_open for g in gates if g.name != Name.STAKE) else "paper",

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import UTC
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from brain_daemon.core import trades
+from brain_daemon.core import trade_times, trades
 from brain_daemon.core.errors import BrainError, UnreadableError, UsageError
 from brain_daemon.core.log_names import is_remote
+from brain_daemon.core.secrets import redact_json
+from brain_daemon.core.trade_times import EARLIER_IN_THE_LOG
 from brain_daemon.core.trades import BadLine, Entry, Layout, OpenTrades, Outcome, TradeLine
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.oversight import desks
@@ -56,6 +59,8 @@ class Past(Generic[_T]):
     set_aside: int = 0
     last_fault: str = ""
     _open: OpenTrades = field(default_factory=dict)
+    _marks: dict[str, Entry] = field(default_factory=dict)
+    _reused: set[str] = field(default_factory=set)
     _exits: set[str] = field(default_factory=set)
 
     def read(self, source: Source) -> "Past[_T]":
@@ -90,17 +95,34 @@ class Past(Generic[_T]):
                 self._set_aside(str(error))
 
     def _line(self, line: TradeLine) -> None:
+        name = trade_id = line.trade_id
         if line.fault:
             self._set_aside(line.fault)
-        if line.entry is not None and line.trade_id not in self.entries:
-            self.entries[line.trade_id] = self.keep(line.entry)
-            if not line.is_settled:
-                self.seen_open.add(line.trade_id)
-                if line.join:
-                    self._open.setdefault(line.join, {})[line.trade_id] = line.entry
-        before = self.outcomes.get(line.trade_id)
-        if line.outcome and (before is None or trades.adds_to(before, line.outcome)):
-            self.outcomes[line.trade_id] = line.outcome
+        if line.entry is not None:
+            ended = EARLIER_IN_THE_LOG if name in self.outcomes else None
+            trade_id = trade_times.own_id(line, self._marks.get(name), UTC, ended)
+            self._enter(trade_id, line, line.entry)
+        if trade_id != name and name not in self._reused:
+            self._reused.add(name)
+            self._set_aside(f"the id {name} is used again, so later outcomes under it are left out")
+        before = self.outcomes.get(trade_id)
+        is_ambiguous = trade_id in self._reused
+        if (
+            line.outcome
+            and not is_ambiguous
+            and (not before or trades.adds_to(before, line.outcome))
+        ):
+            self.outcomes[trade_id] = line.outcome
+
+    def _enter(self, trade_id: str, line: TradeLine, entry: Entry) -> None:
+        if trade_id in self.entries:
+            return
+        self.entries[trade_id] = self.keep(entry)
+        self._marks[trade_id] = redact_json({name: entry.get(name) for name in ("ts", "market")})
+        if not line.is_settled:
+            self.seen_open.add(trade_id)
+            if line.join:
+                self._open.setdefault(line.join, {})[trade_id] = entry
 
     def _set_aside(self, reason: str) -> None:
         self.set_aside, self.last_fault = self.set_aside + 1, reason

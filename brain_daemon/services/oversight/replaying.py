@@ -43,13 +43,13 @@ async def _replay(call: Call, request: ReplayRequest) -> ReplayReply:
 def _replayed(source: Source, rule: str) -> ReplayReply:
     undecided, sent = Counter[str](), dict[str, Any]()
 
-    def is_vetoed(entry: Entry) -> bool:
+    def is_vetoed(entry: Entry) -> bool | None:
         sent.update((name, value) for name, value in entry.items() if value is not None)
         try:
             return expressions.holds(rule, verdicts.rule_fields(source.bot, entry))
         except BrainError as error:
             undecided[str(error)] += 1
-            return False
+            return None
 
     past, score = Past(layout_of(source), is_vetoed).read(source), Score()
     known = {"bot", *sent}
@@ -57,11 +57,14 @@ def _replayed(source: Source, rule: str) -> ReplayReply:
         raise BrainError(
             f"No entry in {source.log} has `{unknown[0]}`. They have: {', '.join(sorted(known))}."
         )
-    if undecided.total() == len(past.entries):
-        raise BrainError(f"The rule fits none of the trades: {next(iter(undecided))}")
     resolved = [trade_id for trade_id in past.entries if trade_id in past.outcomes]
+    if all(past.entries[trade_id] is None for trade_id in resolved or past.entries):
+        raise BrainError(
+            f"The rule fits none of the resolved trades: {undecided.most_common(1)[0][0]}. "
+            "A field that tells how a trade ended is hidden from rules."
+        )
     for trade_id in resolved:
-        score.add_one(*past.outcomes[trade_id], is_veto=past.entries[trade_id])
+        score.add_one(*past.outcomes[trade_id], is_veto=bool(past.entries[trade_id]))
     skipped = [
         f"The rule was skipped on {n:,} trades: {why}" for why, n in undecided.most_common(3)
     ]
@@ -72,7 +75,7 @@ def _replayed(source: Source, rule: str) -> ReplayReply:
         rule=rule,
         trades=len(past.entries),
         resolved=len(resolved),
-        vetoes=sum(past.entries.values()),
+        vetoes=sum(map(bool, past.entries.values())),
         undecided=undecided.total(),
         lines_set_aside=past.set_aside,
         notices=past.notices + skipped,

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from pydantic import BaseModel
 
-from brain_daemon.core.verdicts import Verdict, cite_of
+from brain_daemon.core.verdicts import Verdict, can_veto, cite_of
 from brain_daemon.core.veto_scores import Score, Share
 from brain_daemon.services import kill_list
 from brain_daemon.services.brain import Brain
@@ -105,8 +105,11 @@ async def of_a_bot(brain: Brain, bot: str, since: str = "") -> BotReport:
 
 
 async def _by_rule(brain: Brain, bot: str, since: str) -> list[RuleReport]:
-    rules = {cite_of(kill): kill.rule for kill in await kill_list.in_force(brain) if kill.rule}
-    by_cite = defaultdict[str, list[Group]](list, {cite: [] for cite in rules})
+    kills = await kill_list.in_force(brain)
+    rules = {cite_of(kill): kill.rule for kill in kills}
+    by_cite = defaultdict[str, list[Group]](
+        list, {cite_of(k): [] for k in kills if can_veto(k, bot)}
+    )
     for group in await brain.journal.read(verdicts.groups, bot, since, by_cite=True):
         by_cite[group.cite or ""].append(group)
     rows = [

@@ -8,14 +8,16 @@ from pydantic import BaseModel
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import timestamp
 from brain_daemon.core.log_names import is_remote
+from brain_daemon.core.verdicts import mapping_faults
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.oversight import desks, gaps, gates, terms
 from brain_daemon.services.oversight.desks import Desk
 from brain_daemon.services.oversight.tailing import Following, Trouble
 from brain_daemon.sources.log_files import Log
-from brain_daemon.store import verdicts
+from brain_daemon.store import trade_log, verdicts
 
 State = Trouble | Literal["active", "quiet", "unchecked"]
+_RECENT_TRADES = 50
 _BAD_LINES_ARE_NEWS = timedelta(days=7)
 
 
@@ -77,8 +79,13 @@ async def _state(brain: Brain, desk: Desk) -> tuple[State, datetime | None]:
 async def problems(brain: Brain) -> list[str]:
     found = []
     for desk in desks.every(brain):
-        if gap := (await gaps.last(brain, desk)).gap:
-            found.append(f"{desk.name} is on paper, as {gap}. See `brainctl oversight audit`.")
+        gate, finding = await gaps.gate(brain, desk), await gaps.last(brain, desk)
+        if finding.gap or (finding.blind and not desk.part(Following).trouble):
+            found.append(
+                f"{desk.name} is on paper, as {gate.says}. See `brainctl oversight audit`."
+            )
+        recent = await brain.journal.log.read(trade_log.recent_entries, desk.name, _RECENT_TRADES)
+        found += [f"{desk.name}: {fault}" for fault in mapping_faults(desk.layout, recent)]
         aside = await brain.journal.read(verdicts.set_aside, desk.name, desk.layout.fingerprint)
         if aside.last_at > timestamp(brain.clock() - _BAD_LINES_ARE_NEWS):
             found.append(

@@ -20,8 +20,12 @@ _SLACK_BYTES = 65_536
 class _Outbox:
     log: Log | None = None
     looked_up_to: int | None = None
-    is_owed: bool = False  # The last try failed.
+    is_owed: bool = False
     turn: anyio.Lock = field(default_factory=anyio.Lock)
+
+
+def owe(desk: Desk) -> None:
+    desk.part(_Outbox).is_owed = True
 
 
 def is_owed(desk: Desk) -> bool:

@@ -11,7 +11,7 @@ from brain_daemon.services.brain import Brain
 from brain_daemon.services.oversight import desks, gates, terms
 from brain_daemon.store import event_log
 
-_AT_FIRST: dict[str, Any] = {"rules": {}, "listed": [], "switch": False, "live": []}
+_AT_FIRST: dict[str, Any] = {"rules": {}, "listed": [], "switch": False, "live": [], "caps": {}}
 
 
 async def tell_of_changes(brain: Brain) -> None:
@@ -29,6 +29,7 @@ async def tell_of_changes(brain: Brain) -> None:
             "listed": sorted(now.live_bots),
             "switch": now.switch.is_open,
             "live": live,
+            "caps": {name: desks.cap(brain, desks.desk(brain, name)) for name in live},
         }
         last = await brain.journal.log.read(event_log.latest, Kind.TERMS_SEEN)
         if changes := list(_changes(last.payload if last else _AT_FIRST, seen, shut)):
@@ -40,6 +41,9 @@ def _changes(old: dict[str, Any], new: dict[str, Any], shut: dict[str, str]) -> 
     yield from (f"{bot} is live: vetoes now block" for bot in new["live"] if bot not in old["live"])
     for bot in (bot for bot in old["live"] if bot not in new["live"]):
         yield f"{bot} is back on paper: {shut.get(bot, 'it has left the config')}"
+    for bot, cap in new["caps"].items():
+        if old["caps"].get(bot, cap) != cap:
+            yield f"{bot}'s cap for one veto is now ${cap:,.2f}"
     if old["switch"] != new["switch"]:
         yield f"{SWITCH} is {'on' if new['switch'] else 'off'} in the service definition"
     if old["listed"] != new["listed"]:
