@@ -14,7 +14,7 @@ run: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # Uses the ollama on PATH, or the one that OLLAMA names. It starts a server of its own.
 test-ollama: .venv/installed-dev

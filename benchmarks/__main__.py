@@ -4,7 +4,17 @@ import argparse
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks import beliefs, chance, datasets, footprint, kill_check, ledger, recall, trades
+from benchmarks import (
+    agents,
+    beliefs,
+    chance,
+    datasets,
+    footprint,
+    kill_check,
+    ledger,
+    recall,
+    trades,
+)
 from benchmarks.measuring import Figure
 
 
@@ -26,6 +36,8 @@ def main() -> None:
         "forecasts": lambda: ledger.forecasts(data) if data else [],
         "scale": lambda: ledger.scale(data) if data else [],
         "trades": trades.run,
+        "hooks": lambda: agents.hooks(data),
+        "events": agents.events,
         "chance": chance.run,
         "scifact": lambda: recall.scifact(data) if data else [],
     }

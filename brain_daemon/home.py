@@ -2,11 +2,19 @@
 
 import os
 import stat
+import sys
 from pathlib import Path
 
 from brain_daemon.core.errors import BrainError
 
 _MAX_SOCKET_PATH_BYTES = 103  # macOS; Linux allows 107.
+
+
+def default_root() -> Path:
+    """Worked out here, because the hooks may import only the standard library."""
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support" / "brain"
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share", "brain")
 
 
 class Home:
@@ -21,14 +29,14 @@ class Home:
         self.originals = self.root / "originals"
         self.set_aside = self.root / "set-aside"
         self.links = self.root / "links"
+        self.traces_db = self.root / "traces.db"
+        self.mcp_token = self.root / "mcp-token"
+        self.hooks = self.root / "hooks"
+        self.public_pages = self.root / "public-pages"
 
     @classmethod
     def from_environment(cls) -> "Home":
-        if named := os.environ.get("BRAIN_HOME"):
-            return cls(Path(named))
-        from platformdirs import user_data_path
-
-        return cls(user_data_path("brain"))
+        return cls(Path(os.environ.get("BRAIN_HOME") or default_root()))
 
     def create(self) -> None:
         for folder in (self.root, self.log.parent, self.originals, self.set_aside, self.links):
@@ -42,6 +50,10 @@ class Home:
     @property
     def trade_socket(self) -> Path:
         return self._socket("trade.sock")
+
+    @property
+    def agent_socket(self) -> Path:
+        return self._socket("agent.sock")
 
     def _socket(self, name: str) -> Path:
         """In the home, unless that path is too long for a socket."""

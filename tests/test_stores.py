@@ -12,7 +12,9 @@ pytestmark = pytest.mark.usefixtures("no_models")
 
 
 async def record(do, **fields):
-    return await do("record_event", **{"source": "s", "type": "t", "payload": {"n": 1}} | fields)
+    return await do(
+        "record_event", **{"source": "s", "type": "t", "payload": {"summary": "one"}} | fields
+    )
 
 
 def run_sql(path, statement):
@@ -24,6 +26,7 @@ def run_sql(path, statement):
     "statement",
     [
         "UPDATE events SET source = 'x'",
+        "UPDATE events SET payload_json = '{}'",
         "DELETE FROM events",
         "INSERT OR REPLACE INTO events SELECT * FROM events",
     ],
@@ -39,16 +42,16 @@ async def test_a_dedupe_key_gives_the_old_event_or_refuses_other_content(do):
     first, again = await record(do, dedupe_key="k"), await record(do, dedupe_key="k")
     assert (again["event_id"], again["deduped"]) == (first["event_id"], True)
     with pytest.raises(BrainError, match="other content"):
-        await record(do, dedupe_key="k", payload={"n": 2})
+        await record(do, dedupe_key="k", payload={"summary": "two"})
 
 
 async def test_events_are_filtered_by_time_whatever_its_spelling_and_hold_no_secret(do):
-    await record(do, ts="2026-01-01 23:30:00-02:00", payload={"password": "hunter"})
+    await record(do, ts="2026-01-01 23:30:00-02:00", payload={"summary": "s", "password": "hunter"})
     await record(do, ts="2026-01-03")
     [event] = (await do("query_events", since="2026-01-02", until="2026-01-02"))["events"]
     assert (event["ts"], event["payload"]) == (
         "2026-01-02T01:30:00.000Z",
-        {"password": "[redacted secret]"},
+        {"summary": "s", "password": "[redacted secret]"},
     )
     with pytest.raises(UsageError, match="limit is 65536"):
         await record(do, payload={"text": "x" * 70_000})
@@ -56,7 +59,12 @@ async def test_events_are_filtered_by_time_whatever_its_spelling_and_hold_no_sec
 
 async def test_a_recorded_event_can_pose_as_nothing_and_an_agent_cannot_kill(do):
     kill = await do("kill", claim="Grids always pay", why="no")
-    await record(do, source="brain", type="kill.revived", payload={"id": kill["id"], "note": "x"})
+    await record(
+        do,
+        source="brain",
+        type="kill.revived",
+        payload={"summary": "s", "id": kill["id"], "note": "x"},
+    )
     await record(do, source="brain", type="trade.verdict", actor="sniper")
     with pytest.raises(BrainError, match="Only the owner"):
         await do("revive", Caller.AGENT, claim="Grids always pay")

@@ -1,7 +1,8 @@
-"""Embed new and changed chunks."""
+"""Embed new and changed chunks, and recorded events."""
 
 from brain_daemon.runtime.supervisor import Worker
 from brain_daemon.services import embedding
+from brain_daemon.services.records import searching
 from brain_daemon.services.signals import Topic
 
 
@@ -12,3 +13,13 @@ async def run(worker: Worker) -> None:
     while True:
         await embedding.catch_up(brain, worker.progress)
         await worker.rest(15, alarm)
+
+
+async def run_for_events(worker: Worker) -> None:
+    brain = worker.brain
+    worker.longest_step = 2 * brain.settings.ollama.timeout_seconds
+    alarm = brain.signals.alarm(Topic.EVENTS, Topic.MODELS, Topic.INDEX_RESET)
+    while True:
+        await searching.catch_up(brain, worker.progress)
+        await worker.rest(0.5)  # Events come in bursts.
+        await worker.rest(60, alarm)

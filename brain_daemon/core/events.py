@@ -1,7 +1,7 @@
 """What an event is, and the names of those that the brain replays."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 from enum import StrEnum
 from typing import Any
 
@@ -12,7 +12,11 @@ class Channel(StrEnum):
     OWNER = "owner"  # One of the owner's commands.
     VAULT = "vault"  # The owner's edit of a file.
     DAEMON = "daemon"  # The brain's own work.
-    RECORDED = "recorded"  # `record_event`: stored and listed, and never replayed.
+    # The rest are outside events. They are stored, listed and searched, and never replayed.
+    RECORDED = "recorded"  # `record_event`, by the owner or a script of theirs.
+    AGENT = "agent"  # Through MCP.
+    HOOK = "hook"
+    IMPORTED = "imported"
 
     @property
     def is_replayed(self) -> bool:
@@ -46,6 +50,11 @@ class Kind(StrEnum):
     AUDITED = "trade.audited"
     TERMS_SEEN = "oversight.terms_seen"
     NOTIFIED = "owner.notified"
+    GOVERNED = "record.governed"
+    LINKED = "record.linked"
+    REDACTED = "record.redacted"
+    REVIEWED_ELSEWHERE = "record.reviewed_elsewhere"
+    TRANSCRIPT_READ = "transcript.read"
     JOB_RAN = "job.ran"
     PAUSED = "generation.paused"
     NOTE_SEEN = "note.seen"
@@ -100,3 +109,19 @@ class Event:
 def timestamp(moment: datetime) -> str:
     """The one spelling of a time in the stores, so that text order is time order."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def moment_or_none(given: object, on_a_bare_date: time = time.min) -> str | None:
+    """An ISO time in the stores' spelling. One with no zone is in UTC."""
+    if not isinstance(given, str):
+        return None
+    text = given.strip()
+    try:
+        moment = (
+            datetime.combine(date.fromisoformat(text), on_a_bare_date)
+            if len(text) <= len("2026-01-01")
+            else datetime.fromisoformat(text.replace(" UTC", "Z").replace("z", "Z"))
+        )
+        return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        return None

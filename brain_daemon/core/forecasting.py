@@ -23,6 +23,7 @@ class Result(StrEnum):
 class Author(StrEnum):
     BRAIN = "brain"
     OWNER = "owner"
+    AGENT = "agent"  # Once the owner has approved it.
 
 
 class Forecast(NamedTuple):

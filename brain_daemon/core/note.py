@@ -12,6 +12,7 @@ from brain_daemon.core import markdown, testimony
 from brain_daemon.core.chunking import Chunk, chunks
 from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.markdown import outline, replace_block, without_marks
+from brain_daemon.core.privacy import is_yes
 from brain_daemon.core.testimony import Testimony
 from brain_daemon.core.values import date_or_none
 from brain_daemon.core.words import one_line
@@ -21,6 +22,7 @@ _MAX_FRONTMATTER_CHARS = 64_000
 _MAX_FRONTMATTER_NESTING = 50
 # A template's `created: {{date}}` is no YAML, and no fault either.
 _TEMPLATE_FIELD = re.compile(r"\{\{[^{}\n]*\}\}|<%[^<\n]*%>")
+_PRIVATE_LINE = re.compile(r"""(?im)^\W*private["']?\s*[:=]\s*["']?(\w*)""")
 _TAG = re.compile(r"(?<!\S)#([\w/-]*[^\W\d][\w/-]*)")
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]*)[^\[\]\n]{0,300}\]\]")
 _NOTE_LINK = re.compile(r"\]\(<?(?!\w+:)([^()#\n]{1,300}\.md)(?:#[^()\n]{0,300})?>?\)")
@@ -28,7 +30,7 @@ _INLINE_CODE = re.compile(r"`[^`\n]*`")
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _UNSEARCHED_PROPERTIES = frozenset(
     """title aliases alias tags tag cssclasses cssclass publish capture_id original
-    source_type""".split()
+    source_type private""".split()
 )
 
 
@@ -45,12 +47,25 @@ class Note:
     date: str | None = None  # When it says that it was verified, or else written.
     domain: str | None = None
     is_narration: bool = False
+    is_private: bool = False
     testimony: Testimony | None = None
 
 
 def split_frontmatter(text: str) -> tuple[str | None, str]:
     found = _FRONTMATTER.match(text)
     return (found[1], text[found.end() :]) if found else (None, text)
+
+
+def says_private(text: str) -> bool:
+    """By its lines as well as its YAML, so that a slip elsewhere in the header exposes nothing."""
+    header = split_frontmatter(text)[0]
+    if header is None:
+        header = text[:_MAX_FRONTMATTER_CHARS] if text.lstrip().startswith("---") else ""
+    if "private" not in header.casefold():
+        return False
+    properties, problem = _properties(_TEMPLATE_FIELD.sub("", header).replace("\u00a0", " "))
+    stated = _PRIVATE_LINE.findall(header) if problem else properties.get("private", [])
+    return any(map(is_yes, stated))
 
 
 def parse(text: str, path: str = "") -> Note:
@@ -101,6 +116,7 @@ def parse(text: str, path: str = "") -> Note:
         is_narration=bool(
             headline.is_narration if headline else testimony.stated_narration(properties)
         ),
+        is_private=says_private(text),
         testimony=told,
     )
 

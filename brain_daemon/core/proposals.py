@@ -25,6 +25,12 @@ class Matter(StrEnum):
     HOLD = "hold"
     DECAYED = "decayed"
     ADOPT = "adopt"
+    AGENT_KILL = "agent_kill"
+    AGENT_FORECAST = "agent_forecast"
+    AGENT_MEMORY = "agent_memory"
+    AGENT_EDGE = "agent_edge"
+    AGENT_EVENT = "agent_event"
+    LESSON = "lesson"
 
 
 class Decision(StrEnum):
@@ -59,6 +65,12 @@ HEADINGS = {
     Matter.HOLD: Heading("Held at the gate", 0.4, "make it a finding", "never promote it"),
     Matter.DECAYED: Heading("Decayed beliefs in use", 0.35, "it still holds", "dismiss"),
     Matter.ADOPT: Heading("Entries to adopt", 0.3, "adopt it (--as: reworded)", "leave it"),
+    Matter.AGENT_KILL: Heading("Kills that agents propose", 0.65, "kill it", "leave it"),
+    Matter.AGENT_FORECAST: Heading("Agents' forecasts", 0.28, "have it graded", "drop it"),
+    Matter.AGENT_MEMORY: Heading("Agents' memories", 0.25, "make it a note (--as)", "reject it"),
+    Matter.AGENT_EDGE: Heading("Agents' links between events", 0.2, "confirm it", "reject it"),
+    Matter.LESSON: Heading("Lessons from transcripts", 0.15, "make it a note (--as)", "drop it"),
+    Matter.AGENT_EVENT: Heading("Agents' events", 0.1, "confirm it", "reject it"),
 }
 # Until this many are decided, a kind's record moves it only a little.
 _BENEFIT_OF_THE_DOUBT = 4

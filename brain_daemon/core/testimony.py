@@ -28,7 +28,9 @@ _DISTILLED = re.compile(r"^- (?P<claim>.+)\n +> (?P<quote>.+)$", re.M)
 _QUOTED_FRONTMATTER = re.compile(r"(?<!`)(`{3,}+)text\n(?:  .*\n)*+\1\Z")
 # What the brain's own pages and promoted findings hold, even after a trip through the inbox.
 _OUR_OUTPUT = re.compile(
-    r"!-- brain:(?:page [0-9a-f]{12}|hypotheses)|^- status: \w+\n- promoted: \d{4}-", re.M
+    r"!-- brain:(?:page [0-9a-f]{12}|hypotheses|mirror)|brain-context>"
+    r"|^- status: \w+\n- promoted: \d{4}-",
+    re.M,
 )
 _TELLING_LETTERS = 100
 _HYPOTHESIS_ROLES = {

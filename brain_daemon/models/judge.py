@@ -31,6 +31,7 @@ class _Child:
         self._requests = process.stdin
         self._replies = BufferedByteReceiveStream(process.stdout)
         self._owed = 0
+        self.has_answered = False
 
     async def ask(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
         with anyio.CancelScope(shield=True):
@@ -39,7 +40,7 @@ class _Child:
         # A caller that gave up leaves its reply in the pipe. Skipping it spares a reload.
         while self._owed:
             line = await self._replies.receive_until(b"\n", _MAX_REPLY_BYTES)
-            self._owed -= 1
+            self._owed, self.has_answered = self._owed - 1, True
         return [Reading(*row) for row in json.loads(line)]
 
 
@@ -54,6 +55,10 @@ class Judge:
     @property
     def loaded(self) -> bool:
         return self._child is not None
+
+    @property
+    def is_warm(self) -> bool:
+        return self._child is not None and self._child.has_answered
 
     async def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
         """One reading for each (premise, hypothesis). Send a few at a time: callers take turns."""

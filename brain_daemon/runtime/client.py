@@ -24,11 +24,22 @@ class NoDaemonError(BrainError):
     pass
 
 
-def call(home: Home, method: str, params: Mapping[str, Any], progress: Progress) -> dict[str, Any]:
-    began = time.monotonic()
+class OutageError(BrainError):
+    """The call was sound, and the daemon could not carry it out."""
+
+
+def call(
+    home: Home,
+    method: str,
+    params: Mapping[str, Any],
+    progress: Progress | None,
+    *,
+    as_agent: bool = False,
+) -> dict[str, Any]:
+    began, report = time.monotonic(), progress or (lambda *_: None)
     while True:
         try:
-            return over_socket(home, method, params, progress)
+            return over_socket(home, method, params, progress, as_agent=as_agent)
         except NoDaemonError:
             pass
         if not home.config.exists():
@@ -37,12 +48,12 @@ def call(home: Home, method: str, params: Mapping[str, Any], progress: Progress)
             if locked:
                 from brain_daemon.runtime import local
 
-                return local.perform(home, method, params, progress)
+                return local.perform(home, method, params, report, as_agent=as_agent)
         waited = time.monotonic() - began
         if waited > _STARTING_SECONDS and (pid := daemon_pid(home)):
             raise BrainError(f"The daemon (pid {pid}) has no socket at {home.socket}. Restart it.")
         if waited > 1:
-            progress("Waiting for another brainctl to finish", 0, 0)
+            report("Waiting for another brainctl to finish", 0, 0)
         time.sleep(_POLL_SECONDS)
 
 
@@ -62,6 +73,8 @@ def over_socket(
     params: Mapping[str, Any],
     progress: Progress | None = None,
     timeout: float | None = None,
+    *,
+    as_agent: bool = False,
 ) -> dict[str, Any]:
     asked = {**params, protocol.PROGRESS: True} if progress else params
     request = protocol.line({"jsonrpc": "2.0", "id": 1, "method": method, "params": asked})
@@ -70,7 +83,7 @@ def over_socket(
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(timeout)
         try:
-            connection.connect(str(home.socket))
+            connection.connect(str(home.agent_socket if as_agent else home.socket))
         except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError) as error:
             raise NoDaemonError from error
         try:
@@ -85,16 +98,16 @@ def over_socket(
                     if progress:
                         progress(*(message["params"][key] for key in ("stage", "done", "total")))
         except TimeoutError as error:
-            raise BrainError(
+            raise OutageError(
                 f"The daemon gave no answer in {timeout} s. See {home.log}."
             ) from error
         except ConnectionError:
             pass
-    raise BrainError("The daemon stopped before it answered. Run the command again.")
+    raise OutageError("The daemon stopped before it answered. Run the command again.")
 
 
 def _result(message: dict[str, Any]) -> dict[str, Any]:
     if error := message.get("error"):
-        failure = UsageError if error["code"] == protocol.INVALID_PARAMS else BrainError
-        raise failure(error["message"])
+        failures = {protocol.INVALID_PARAMS: UsageError, protocol.FAILED: OutageError}
+        raise failures.get(error["code"], BrainError)(error["message"])
     return dict(message["result"])

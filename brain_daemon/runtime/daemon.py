@@ -49,6 +49,7 @@ async def _serve(home: Home, settings: Settings) -> None:
         async with open_brain(home, settings) as brain:
             own = {
                 "trade_socket": server.run_for_bots,
+                "agent_socket": server.run_for_agents,
                 "socket": server.run,
                 "heartbeat": heartbeat.run,
                 "scheduler": scheduler.run,

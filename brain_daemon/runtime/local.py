@@ -1,6 +1,7 @@
 """Run one operation in this process, when there is no daemon to ask."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -11,6 +12,7 @@ from brain_daemon.runtime import logs, memory
 from brain_daemon.runtime.lock import daemon_pid, try_lock
 from brain_daemon.services import setup, table
 from brain_daemon.services.brain import open_brain
+from brain_daemon.services.hooks import installing
 from brain_daemon.services.operation import Call, Caller
 from brain_daemon.services.signals import Progress, unreported
 from brain_daemon.services.status import Status
@@ -24,6 +26,7 @@ def perform(
     progress: Progress,
     *,
     read_only: bool = False,
+    as_agent: bool = False,
 ) -> dict[str, Any]:
     """Unless it is read-only, the caller must hold the home's lock."""
     settings = loading.load(home.config)
@@ -33,7 +36,8 @@ def perform(
 
     async def run() -> dict[str, Any]:
         async with open_brain(home, settings, read_only=read_only) as brain:
-            return await table.perform(Call(brain, Caller.OWNER, progress), method, params)
+            caller = Caller.AGENT if as_agent else Caller.OWNER
+            return await table.perform(Call(brain, caller, progress), method, params)
 
     return anyio.run(run)
 
@@ -47,6 +51,12 @@ def initialise(
         if locked:  # Opening the stores makes them, or shows what is wrong with them.
             perform(home, "kills", {}, progress)
     return reply.model_dump(mode="json")
+
+
+def change_hooks(home: Home, settings: Path | None, *, install: bool) -> dict[str, Any]:
+    """Not in the table either: it acts on this user's files and names this very installation."""
+    change = installing.install if install else installing.uninstall
+    return change(home, settings or installing.default_settings())
 
 
 def stopped_status(home: Home) -> dict[str, Any]:

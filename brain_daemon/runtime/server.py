@@ -1,4 +1,4 @@
-"""The control socket and the trade socket: JSON-RPC 2.0 in front of the table of operations."""
+"""The sockets, one for each kind of caller: JSON-RPC 2.0 in front of the table of operations."""
 
 import json
 import math
@@ -31,6 +31,10 @@ async def run(worker: Worker) -> None:
 
 async def run_for_bots(worker: Worker) -> None:
     await _listen(worker, worker.brain.home.trade_socket, Caller.BOT)
+
+
+async def run_for_agents(worker: Worker) -> None:
+    await _listen(worker, worker.brain.home.agent_socket, Caller.AGENT)
 
 
 async def _listen(worker: Worker, path: Path, caller: Caller) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, tzinfo
 from functools import cached_property
@@ -46,7 +46,7 @@ class Brain:
     # What is wrong now, by subject. Whoever sets one clears it; `status` shows them all.
     problems: dict[str, str] = field(default_factory=dict)
     locks: defaultdict[str, anyio.Lock] = field(default_factory=lambda: defaultdict(anyio.Lock))
-    on_close: ExitStack = field(default_factory=ExitStack)
+    on_close: AsyncExitStack = field(default_factory=AsyncExitStack)
     _states: dict[type, Any] = field(default_factory=dict)
 
     def state(self, kind: type[_T]) -> _T:
@@ -129,7 +129,7 @@ async def open_brain(
             home, settings, clock, journal, index, vault, models or Models.from_settings(settings)
         )
         stack.push_async_callback(brain.models.close)
-        stack.enter_context(brain.on_close)
+        await stack.enter_async_context(brain.on_close)
         index.on_reset = lambda: brain.signals.announce(Topic.INDEX_RESET)
         journal.on_notable = lambda: brain.signals.announce(Topic.EVENTS)
         stack.push_async_callback(_leave_index_current, journal)

@@ -7,13 +7,19 @@ from pydantic import BaseModel
 from brain_daemon.core import forecasting, scoring
 from brain_daemon.core.forecasting import Author, Forecast, Result
 from brain_daemon.core.places import FORECASTS_PAGE
+from brain_daemon.core.privacy import Veil
 from brain_daemon.services import pages
 from brain_daemon.services.brain import Brain
-from brain_daemon.services.operation import OWNER_OR_AGENT, Call, Operation, Request
+from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
 from brain_daemon.store import forecasts
 from brain_daemon.vault import live_page
 
 _LISTED = 50
+_RECORDS = {
+    Author.BRAIN: "The brain's record",
+    Author.OWNER: "Your record",
+    Author.AGENT: "The agents' record",
+}
 
 
 class BinRow(BaseModel):
@@ -81,13 +87,15 @@ async def _calibration(call: Call, request: CalibrationRequest) -> CalibrationRe
 
 
 async def write_page(brain: Brain, every: Sequence[Forecast]) -> None:
-    await pages.write(brain, FORECASTS_PAGE, "\n".join(_page(every)), is_empty=not every)
+    await pages.write(
+        brain, FORECASTS_PAGE, lambda veil: "\n".join(_page(every, veil)), is_empty=not every
+    )
 
 
-def _page(every: Sequence[Forecast]) -> Iterator[str]:
+def _page(every: Sequence[Forecast], veil: Veil) -> Iterator[str]:
     yield "# Forecasts\n"
     yield "The brain asks of a belief: by that date, will fresh evidence still support it?\n"
-    for author, title in ((Author.BRAIN, "The brain's record"), (Author.OWNER, "Your record")):
+    for author, title in _RECORDS.items():
         if own := [forecast for forecast in every if forecast.author == author]:
             scores = _scores(own)
             yield from (f"## {title}\n", *(f"- {line}" for line in scores.summary), "")
@@ -104,6 +112,7 @@ def _page(every: Sequence[Forecast]) -> Iterator[str]:
             ]
             if bins:
                 yield from live_page.table(("Bin", "N", "Said", "Came true", "95% interval"), bins)
+    every = [forecast for forecast in every if forecast.claim not in veil.claims]
     waiting = sorted((f for f in every if f.outcome is None), key=lambda forecast: forecast.due)
     settled = sorted(
         (f for f in every if f.outcome), key=lambda f: (f.resolved, f.id), reverse=True
@@ -117,7 +126,8 @@ def _page(every: Sequence[Forecast]) -> Iterator[str]:
                 f"{f.p:.0%}",
                 f.due,
                 f.author,
-                f"{f.outcome}: {f.reason}" if f.outcome else "",
+                # A reason may name the notes that settled it.
+                ": ".join(filter(None, [f.outcome, None if veil.is_drawn else f.reason])),
             )
             for f in listed[:_LISTED]
         ]
@@ -127,5 +137,5 @@ def _page(every: Sequence[Forecast]) -> Iterator[str]:
 
 
 CALIBRATION = Operation(
-    "calibration", CalibrationRequest, CalibrationReply, OWNER_OR_AGENT, _calibration
+    "calibration", CalibrationRequest, CalibrationReply, OWNER_ONLY, _calibration
 )

@@ -7,6 +7,7 @@ from brain_daemon.services import (
     inbox,
     indexing,
     kill_list,
+    mirroring,
     model_care,
     reconfiguring,
     screening,
@@ -15,8 +16,10 @@ from brain_daemon.services import (
     upkeep,
 )
 from brain_daemon.services.brain import off_loop
+from brain_daemon.services.hooks import captures, crashes
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
 from brain_daemon.services.oversight import audit, bot_pages, tailing, watching
+from brain_daemon.services.records import searching
 from brain_daemon.services.status import Standing
 
 
@@ -33,6 +36,8 @@ async def _sync(call: Call, _: Request) -> Standing:
     await indexing.refresh(brain, progress=progress)
     with brain.reporting("inbox"):
         await inbox.drain(brain, progress)
+    await captures.deliver(brain, progress)
+    await crashes.write_page(brain)
     await model_care.download_missing(brain, progress)
     # A daemon summarises in its own time. With none, this is the only chance.
     if brain.workers is None and (await summarising.backlog(brain))[0]:
@@ -63,6 +68,8 @@ async def _finish_index(call: Call) -> Standing:
     # Those may have written in the vault.
     await embedding.catch_up(brain, progress)
     await screening.catch_up(brain, progress)
+    await searching.catch_up(brain, progress)
+    await mirroring.catch_up(brain, progress, thorough=True)
     return await status.standing(brain)
 
 

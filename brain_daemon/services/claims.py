@@ -12,7 +12,7 @@ from brain_daemon.core.evidence import AGAINST, Role, Source
 from brain_daemon.services import hearing, ledger
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.ledger import BeliefRow
-from brain_daemon.services.operation import OWNER_OR_AGENT, Call, Day, Line, Operation, Request
+from brain_daemon.services.operation import OWNER_ONLY, Call, Day, Line, Operation, Request
 from brain_daemon.store import ledger as stored
 from brain_daemon.store import witnesses
 from brain_daemon.store.ledger import When
@@ -130,7 +130,7 @@ async def _why(call: Call, request: WhyRequest) -> WhyReply:
         claim=BeliefRow.of(belief),
         half_life_days=belief.half_life,
         evidence=await evidence_rows(brain, belief, day),
-        ties=await _ties(brain, belief, when),
+        ties=await ties(brain, belief, when),
         history=[Happening(**happening._asdict()) for happening in history],
         as_of=day,
         notices=notices,
@@ -163,7 +163,7 @@ async def evidence_rows(brain: Brain, belief: Belief, day: str) -> list[Evidence
     return sorted(map(row, belief.sources), key=lambda shown: shown.date, reverse=True)
 
 
-async def _ties(brain: Brain, belief: Belief, when: When | None) -> list[Tie]:
+async def ties(brain: Brain, belief: Belief, when: When | None) -> list[Tie]:
     own = {claim.id for claim in belief.wordings}
     edges = await brain.journal.read(stored.edges_of, own, *([when.ts] if when else []))
     others = {
@@ -185,5 +185,5 @@ async def _ties(brain: Brain, belief: Belief, when: When | None) -> list[Tie]:
     ]
 
 
-CLAIMS = Operation("claims", ClaimsRequest, ClaimsReply, OWNER_OR_AGENT, _claims)
-WHY = Operation("why", WhyRequest, WhyReply, OWNER_OR_AGENT, _why)
+CLAIMS = Operation("claims", ClaimsRequest, ClaimsReply, OWNER_ONLY, _claims)
+WHY = Operation("why", WhyRequest, WhyReply, OWNER_ONLY, _why)

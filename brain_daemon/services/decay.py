@@ -1,14 +1,16 @@
 """The beliefs whose evidence has aged: a page of them, and a question about those in use."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from brain_daemon.core.beliefs import Belief
 from brain_daemon.core.events import NewEvent
 from brain_daemon.core.evidence import DECAYED_BELOW
 from brain_daemon.core.places import DECAYED_PAGE
+from brain_daemon.core.privacy import Veil
 from brain_daemon.core.proposals import Matter, Proposal, proposal_id
-from brain_daemon.services import hearing, ledger, pages, proposing, rulings
+from brain_daemon.services import editing, hearing, ledger, pages, privacy, proposing, rulings
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.proposing import Choice
 from brain_daemon.services.signals import Progress
@@ -18,17 +20,42 @@ _ASKED_ABOUT = 20
 _LISTED = 200
 
 
-async def run(brain: Brain, progress: Progress) -> dict[str, Any]:
-    await hearing.require_current(brain, progress)
+@dataclass
+class _Written:
+    under: Veil | None = None
+
+
+async def _write_page(brain: Brain) -> tuple[list[Belief], list[Belief], list[Belief]]:
+    """Returns the valid beliefs, those that have decayed, and those of them in use."""
     valid = [belief for belief in await ledger.weighed(brain) if belief.is_valid]
     decayed = sorted(
         (belief for belief in valid if belief.is_decayed),
         key=lambda belief: (not belief.is_finding, belief.posterior.trust),
     )
-    in_use = [belief for belief in decayed if belief.in_use]
-    unused = [belief for belief in decayed if not belief.in_use]
-    page = "\n".join(_page(brain.today(), len(valid), in_use, unused))
-    await pages.write(brain, DECAYED_PAGE, page)
+
+    def render(veil: Veil) -> str:
+        shown = [belief for belief in decayed if belief.id not in veil.claims]
+        in_use, unused = ([b for b in shown if b.in_use == used] for used in (True, False))
+        return "\n".join(_page(brain.today(), len(valid), in_use, unused))
+
+    await pages.write(brain, DECAYED_PAGE, render)
+    return valid, decayed, [belief for belief in decayed if belief.in_use]
+
+
+async def veil_the_page(brain: Brain) -> None:
+    """What has become private must not stay on a synced page until next Sunday."""
+    written, settings = brain.state(_Written), brain.settings
+    if not (settings.vault.synced or settings.mirror.path):
+        return
+    veil = await privacy.veil(brain)
+    if veil != written.under and await editing.read(brain, DECAYED_PAGE):
+        await _write_page(brain)
+    written.under = veil
+
+
+async def run(brain: Brain, progress: Progress) -> dict[str, Any]:
+    await hearing.require_current(brain, progress)
+    valid, decayed, in_use = await _write_page(brain)
     settled = await proposing.settled(brain)
     unasked = [item for item in map(_question, in_use) if item.id not in settled]
     await proposing.keep_only(brain, Matter.DECAYED, unasked[:_ASKED_ABOUT])

@@ -1,11 +1,21 @@
 """Give each chunk its vector, after its keywords are already searchable."""
 
+from typing import TypeVar
+
+import anyio
+
+from brain_daemon.core.errors import BrainError, UnavailableError
 from brain_daemon.models.embedders import Embedder
 from brain_daemon.models.ollama import BadReplyError
+from brain_daemon.models.suite import KEYWORD_MODE
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.signals import Progress, Topic
 from brain_daemon.store import vectors
+from brain_daemon.store.search import QueryVector
 
+_Key = TypeVar("_Key")
+QUERY_CHARS = 2000
+_QUERY_SECONDS = 5
 _MAX_REFUSED = 32  # Past this it is the model, not the passages, that is at fault.
 
 
@@ -30,7 +40,7 @@ async def catch_up(brain: Brain, progress: Progress) -> None:
                 )
                 if not passages:
                     break
-                by_hash = await _embed(embedder, passages, refused)
+                by_hash = await embed(embedder, passages, refused)
                 await brain.index.write(vectors.store, embedder.name, by_hash)
         if total:
             progress("Embedding", total, total)
@@ -39,9 +49,22 @@ async def catch_up(brain: Brain, progress: Progress) -> None:
             raise next(iter(refused.values()))
 
 
-async def _embed(
-    embedder: Embedder, passages: dict[str, str], refused: dict[str, BadReplyError]
-) -> dict[str, bytes]:
+async def of_query(brain: Brain, query: str, notices: list[str]) -> QueryVector | None:
+    embedder = brain.models.embedder
+    try:
+        if embedder is None:
+            raise UnavailableError(KEYWORD_MODE)
+        with anyio.fail_after(_QUERY_SECONDS):
+            vector = await embedder.query(query)
+        return QueryVector(vector.tobytes(), embedder.name, embedder.cosine_floor)
+    except (BrainError, TimeoutError) as error:
+        notices.append(f"Searched by keywords alone: {str(error) or 'the embedder is busy'}.")
+        return None
+
+
+async def embed(
+    embedder: Embedder, passages: dict[_Key, str], refused: dict[_Key, BadReplyError]
+) -> dict[_Key, bytes]:
     """One bad passage fails its whole batch, so a batch that fails is tried one by one."""
     try:
         rows = await embedder.passages(list(passages.values()))
@@ -50,5 +73,5 @@ async def _embed(
         if len(passages) == 1:
             refused |= dict.fromkeys(passages, error)
             return {}
-    singles = [await _embed(embedder, {key: text}, refused) for key, text in passages.items()]
+    singles = [await embed(embedder, {key: text}, refused) for key, text in passages.items()]
     return {key: vector for single in singles for key, vector in single.items()}

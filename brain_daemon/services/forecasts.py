@@ -15,7 +15,6 @@ from brain_daemon.services import hearing, ledger, proposing
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.operation import (
     OWNER_ONLY,
-    OWNER_OR_AGENT,
     Call,
     Day,
     Line,
@@ -62,7 +61,7 @@ def made(
 ) -> NewEvent:
     terms = {"author": author, "claim": claim_id(text), "text": text, "made": brain.today()}
     odds = {"p": p, "raw_p": p if raw_p is None else raw_p, "due": due, "on_evidence": on_evidence}
-    channel = Channel.OWNER if author == Author.OWNER else Channel.DAEMON
+    channel = Channel.DAEMON if author == Author.BRAIN else Channel.OWNER
     return NewEvent(Kind.FORECAST_MADE, terms | odds, channel)
 
 
@@ -172,7 +171,7 @@ async def ask_about_overdue(brain: Brain, every: list[Forecast]) -> None:
         Proposal(
             proposal_id(Matter.FORECAST_DUE, forecast.id),
             Matter.FORECAST_DUE,
-            f'Did "{forecast.text}" come true by {forecast.due}? You said {forecast.p:.0%}.',
+            f'Did "{forecast.text}" come true by {forecast.due}? It was given {forecast.p:.0%}.',
             [f"If it cannot be told: brainctl resolve {forecast.id} void"],
             subject={"id": forecast.id},
         )
@@ -198,4 +197,4 @@ PREDICT = Operation(
 RESOLVE = Operation(
     "resolve", ResolveRequest, ForecastReply, OWNER_ONLY, _resolve, needs_upkeep=True
 )
-LIST = Operation("forecasts", ListRequest, ListReply, OWNER_OR_AGENT, _list)
+LIST = Operation("forecasts", ListRequest, ListReply, OWNER_ONLY, _list)

@@ -29,7 +29,6 @@ from brain_daemon.services.hypothesis_book import Hypothesis
 from brain_daemon.services.kill_check import Match
 from brain_daemon.services.operation import (
     OWNER_ONLY,
-    OWNER_OR_AGENT,
     Call,
     Day,
     Line,
@@ -280,7 +279,7 @@ async def extend(choice: Choice) -> list[NewEvent]:
 
 
 NEW = Operation("new_hypothesis", NewRequest, HypothesisReply, OWNER_ONLY, _new, needs_upkeep=True)
-LIST = Operation("hypotheses", ListRequest, ListReply, OWNER_OR_AGENT, _list)
+LIST = Operation("hypotheses", ListRequest, ListReply, OWNER_ONLY, _list)
 KILL = Operation(
     "kill_hypothesis", KillRequest, HypothesisReply, OWNER_ONLY, _kill, needs_upkeep=True
 )

@@ -24,6 +24,7 @@ from brain_daemon.services import (
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.oversight import audit
+from brain_daemon.services.records import tracing
 from brain_daemon.services.signals import Progress
 from brain_daemon.store import event_log, ledger, vectors
 from brain_daemon.store.index import check_integrity
@@ -44,6 +45,7 @@ async def _rescan(run: Run) -> dict[str, Any]:
 
 async def _maintain(run: Run) -> dict[str, Any]:
     await run.brain.index.write(check_integrity)
+    await tracing.database(run.brain)  # Which drops the traces that are past their time.
     return {"vectors_pruned": await run.brain.index.write(vectors.prune_spares)}
 
 

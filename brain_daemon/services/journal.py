@@ -1,7 +1,9 @@
 """The one write path: an event is committed to the log, and all else follows from there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Concatenate, ParamSpec, TypeVar
 
 import anyio
@@ -19,6 +21,12 @@ _T = TypeVar("_T")
 _REPLAY_BATCH = 1000
 
 
+@dataclass
+class _Commit:
+    events: Sequence[NewEvent]
+    result: list[Appended] | Exception | None = None
+
+
 class Journal:
     def __init__(self, log: Database, index: Index, clock: Clock, *, read_only: bool) -> None:
         self.log = log
@@ -28,6 +36,7 @@ class Journal:
         self._clock = clock
         self.read_only = read_only
         self._committing = anyio.Lock()
+        self._waiting: list[_Commit] = []
         self._projecting = anyio.Lock()
         self.on_notable: Callable[[], None] = lambda: None
         self.last_event = 0
@@ -35,8 +44,7 @@ class Journal:
         self._projected = (-1, 0)  # The index's generation, and the last event applied to it.
 
     async def open(self) -> None:
-        for event in await self.log.read(event_log.replay, KILL_EVENTS):
-            self.kills.apply(event)
+        self.kills = await self._folded_kills()
         self.last_event = await self.log.read(event_log.count)
         applied, source = await self._index.read(projection.position)
         ours = await self.log.read(event_log.fingerprint, applied)
@@ -47,17 +55,53 @@ class Journal:
         """All of them or none, and on disk when this returns."""
         if not events:
             return []
-        async with self._committing:
-            with anyio.CancelScope(shield=True):
-                appended = await self.log.write(event_log.append, events, timestamp(self._clock()))
-                for new, (event, is_new) in zip(events, appended, strict=True):
-                    self.last_event = max(self.last_event, event.id)
-                    if is_new and event.type in KILL_EVENTS and new.channel.is_replayed:
-                        self.kills.apply(event)
-        if any(new.type not in ROUTINE for new in events):
+        self._waiting.append(ours := _Commit(events))
+        with anyio.CancelScope(shield=True):
+            async with self._committing:
+                if ours.result is None:  # Those that came during the last sync share the next.
+                    together, self._waiting = self._waiting, []
+                    await self._write(together)
+        if isinstance(ours.result, Exception):
+            raise ours.result
+        return ours.result or []
+
+    async def _write(self, commits: list[_Commit]) -> None:
+        events = [event for commit in commits for event in commit.events]
+        try:
+            appended = await self.log.write(event_log.append, events, timestamp(self._clock()))
+        except Exception as error:  # noqa: BLE001 - raised to the caller whose commit it is
+            commits[0].result = error
+            for commit in commits if len(commits) > 1 else ():
+                await self._write([commit])
+            return
+        for new, (event, is_new) in zip(events, appended, strict=True):
+            self.last_event = max(self.last_event, event.id)
+            if is_new and event.type in KILL_EVENTS and new.channel.is_replayed:
+                self.kills.apply(event)
+        results = iter(appended)
+        for commit in commits:
+            commit.result = list(islice(results, len(commit.events)))
+        if any(new.type not in ROUTINE or not new.channel.is_replayed for new in events):
             self.last_notable = self.last_event
             self.on_notable()
-        return appended
+
+    async def redact(self, order: NewEvent, left: Event) -> None:
+        """`left` is the event as it is to stay."""
+        with anyio.CancelScope(shield=True):
+            async with self._committing:
+                logged = await self.log.write(
+                    event_log.redact, order, left, timestamp(self._clock())
+                )
+                self.last_event = self.last_notable = logged.id
+                if left.type in KILL_EVENTS:
+                    self.kills = await self._folded_kills()
+        self.on_notable()
+
+    async def _folded_kills(self) -> KillBook:
+        book = KillBook()
+        for event in await self.log.read(event_log.replay, KILL_EVENTS):
+            book.apply(event)
+        return book
 
     async def read(
         self, query: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs
@@ -78,6 +122,6 @@ class Journal:
 
 
 def _next_batch(db: Connection, after: int) -> tuple[list[Event], int, str]:
-    events = event_log.replay(db, projection.PROJECTED, after, _REPLAY_BATCH)
+    events = event_log.to_project(db, projection.PROJECTED, after, _REPLAY_BATCH)
     up_to = events[-1].id if len(events) == _REPLAY_BATCH else event_log.count(db)
     return events, up_to, event_log.fingerprint(db, up_to)

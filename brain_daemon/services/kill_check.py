@@ -10,7 +10,7 @@ from brain_daemon.core.kills import Kill
 from brain_daemon.services import kill_list, matching
 from brain_daemon.services.brain import off_loop
 from brain_daemon.services.kill_list import Disproof
-from brain_daemon.services.operation import OWNER_OR_AGENT, Call, Operation, Request, Text
+from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request, Text
 from brain_daemon.store.marks import Mark
 
 
@@ -50,9 +50,11 @@ async def refuse_if_killed(call: Call, claim: str) -> None:
             raise BrainError(f'That brings back the killed belief "{match.claim}": {match.why}')
 
 
-async def check(call: Call, text: str) -> CheckReply:
+async def check(call: Call, text: str, among: list[Kill] | None = None) -> CheckReply:
     brain, models = call.brain, call.brain.models
-    kills = {kill.id: kill for kill in await kill_list.in_force(brain)}
+    kills = {
+        kill.id: kill for kill in (await kill_list.in_force(brain) if among is None else among)
+    }
     listed = list(kills.values())
     findings, no_judge = None, models.why_no_judge
     try:
@@ -89,4 +91,4 @@ async def check(call: Call, text: str) -> CheckReply:
     )
 
 
-CHECK = Operation("check", CheckRequest, CheckReply, OWNER_OR_AGENT, _check)
+CHECK = Operation("check", CheckRequest, CheckReply, OWNER_ONLY, _check)

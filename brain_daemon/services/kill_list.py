@@ -19,7 +19,6 @@ from brain_daemon.core.words import claim_id, normalise_claim, one_line
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.operation import (
     OWNER_ONLY,
-    OWNER_OR_AGENT,
     Call,
     Line,
     Operation,
@@ -228,4 +227,4 @@ async def _kills(call: Call, _: Request) -> KillsReply:
 
 KILL = Operation("kill", KillRequest, KillReply, OWNER_ONLY, _kill)
 REVIVE = Operation("revive", ReviveRequest, KillReply, OWNER_ONLY, revive)
-KILLS = Operation("kills", Request, KillsReply, OWNER_OR_AGENT, _kills)
+KILLS = Operation("kills", Request, KillsReply, OWNER_ONLY, _kills)

@@ -105,11 +105,20 @@ async def find(brain: Brain, wanted: str) -> Belief | None:
     return next((known[claim] for claim in ids if claim in known), None)
 
 
-async def named(brain: Brain, wanted: str, *, by_a_part: bool = False) -> Belief:
+async def named(
+    brain: Brain, wanted: str, *, by_a_part: bool = False, hidden: Collection[str] | None = None
+) -> Belief:
     """With `by_a_part`, words that only one claim has will do. A ruling never goes by a guess."""
-    if found := await find(brain, wanted):
+    found = await find(brain, wanted)
+    if found and hidden is None:
         return found
     texts, asked = await brain.journal.read(ledger.stated_texts), set(stems(wanted))
+    if (
+        hidden is not None
+    ):  # Nor then one that only a deleted note stated: it may have been private.
+        texts = {claim: text for claim, text in texts.items() if claim not in hidden}
+        if found and found.id in texts:
+            return found
     shared = await off_loop(lambda: {c: len(asked & set(stems(t))) for c, t in texts.items()})
     closest = sorted(filter(shared.__getitem__, shared), key=lambda claim: -shared[claim])[:20]
     known = await by_claim(brain, closest)

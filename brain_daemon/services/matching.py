@@ -30,6 +30,8 @@ UNLIMITED = Budget(sys.maxsize, sys.maxsize)
 @dataclass
 class Findings:
     marks: dict[str, Mark] = field(default_factory=dict)  # By kill.
+    # Each nominated kill that the judge never got to, with its cosine. The closest come first.
+    unjudged: dict[str, float] = field(default_factory=dict)
     complete: bool = True  # False when there was more to look at than the budget allowed.
 
 
@@ -57,9 +59,16 @@ def by_wording(text: str, kills: Sequence[Kill], *, exact_only: bool = False) ->
 
 
 async def by_judge(
-    text: str, kills: Sequence[Kill], embedder: BuiltInEmbedder, read: Reader, budget: Budget
+    text: str,
+    kills: Sequence[Kill],
+    embedder: BuiltInEmbedder,
+    read: Reader,
+    budget: Budget,
+    so_far: Findings | None = None,
 ) -> Findings:
-    findings = await off_loop(lambda: by_wording(text, kills, exact_only=True))
+    """`so_far` is filled as it goes, for a caller who may not wait for the end."""
+    findings = so_far or Findings()
+    findings.marks |= (await off_loop(lambda: by_wording(text, kills, exact_only=True))).marks
     open_kills = [kill for kill in kills if kill.id not in findings.marks]
     said = await off_loop(_likeliest_first, text, open_kills) if open_kills else []
     if not said:
@@ -67,8 +76,11 @@ async def by_judge(
     claims = await embedder.sentences([kill.claim for kill in open_kills])
     cosines = claims @ (await embedder.sentences([a.substance for a in said[: budget.embedded]])).T
     rows, columns = (cosines >= kill_match.NOMINATING_SIMILARITY).nonzero()
+    nominated = sorted(zip(rows, columns, strict=True), key=lambda at: -cosines[at])
+    for at in nominated:
+        findings.unjudged.setdefault(open_kills[at[0]].id, float(cosines[at]))
     judged = 0
-    for row, column in sorted(zip(rows, columns, strict=True), key=lambda at: -cosines[at]):
+    for row, column in nominated:
         kill, assertion = open_kills[row], said[column]
         if kill.id in findings.marks:
             continue
@@ -76,6 +88,7 @@ async def by_judge(
             break
         if score := await score_of(assertion, kill.claim, embedder, read, is_name=kill.is_name):
             findings.marks[kill.id] = Mark(kill.id, assertion.quote, round(score, 3))
+        findings.unjudged.pop(kill.id, None)
     findings.complete = judged <= budget.judged and len(said) <= budget.embedded
     return findings
 

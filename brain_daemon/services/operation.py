@@ -19,11 +19,12 @@ class Caller(StrEnum):
     """The interface decides this, by the way that a request came in."""
 
     OWNER = "owner"
-    AGENT = "agent"
+    AGENT = "agent"  # Through the agent socket, which the MCP server and the hooks use.
     BOT = "bot"  # Through the trade socket, which may be forwarded to a server.
 
 
 OWNER_ONLY = frozenset({Caller.OWNER})
+AGENT_ONLY = frozenset({Caller.AGENT})
 OWNER_OR_AGENT = frozenset({Caller.OWNER, Caller.AGENT})
 OWNER_OR_BOT = frozenset({Caller.OWNER, Caller.BOT})
 
@@ -66,6 +67,7 @@ _STORABLE = BeforeValidator(lambda value: valid_unicode(value) if isinstance(val
 Text = Annotated[str, Field(max_length=1_000_000), _STORABLE, AfterValidator(_not_blank)]
 Line = Annotated[str, Field(max_length=2000), _STORABLE, AfterValidator(_not_blank)]
 
+EventId = Annotated[int, Field(ge=1, lt=2**63)]
 Day = Annotated[date, BeforeValidator(_as_date)]
 Probability = Annotated[float, BeforeValidator(_as_probability), Field(ge=0, le=1)]
 

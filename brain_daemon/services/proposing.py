@@ -11,6 +11,7 @@ from brain_daemon.core.proposals import Decision, Matter, Proposal, proposal_id,
 from brain_daemon.services import kill_list, ledger
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.operation import Call
+from brain_daemon.services.records import staging
 from brain_daemon.store import proposals
 
 
@@ -67,7 +68,11 @@ async def queue(brain: Brain) -> Queue:
     decided = await brain.journal.read(proposals.decisions)
     beliefs = await ledger.by_claim(brain, (c for item in logged.values() for c in item.claims))
     found = Queue([], [])
-    everything = [*logged.values(), *_missing_from_the_kill_list(brain)]
+    everything = [
+        *logged.values(),
+        *_missing_from_the_kill_list(brain),
+        *await staging.items(brain),
+    ]
     for item in ranked(everything, await brain.journal.read(proposals.records)):
         if not all(claim in beliefs and beliefs[claim].is_valid for claim in item.claims):
             continue

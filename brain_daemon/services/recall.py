@@ -1,34 +1,36 @@
 """`ask`: hybrid search with citations and kill marks, and an answer when a model can give one."""
 
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import anyio
 from pydantic import BaseModel, Field
 
 from brain_daemon.core.beliefs import Status
-from brain_daemon.core.errors import BrainError, StoreError, UnavailableError
+from brain_daemon.core.errors import BrainError, StoreError
 from brain_daemon.core.keywords import snippet
 from brain_daemon.core.kill_entries import read_title
 from brain_daemon.core.places import KILL_LIST
+from brain_daemon.core.privacy import NO_VEIL, Veil
 from brain_daemon.core.queueing import Priority
 from brain_daemon.core.words import claim_id
 from brain_daemon.models import prompts
-from brain_daemon.models.suite import KEYWORD_MODE
-from brain_daemon.services import embedding, hearing, indexing, ledger
-from brain_daemon.services.brain import Brain
+from brain_daemon.services import embedding, hearing, indexing, ledger, privacy
+from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.kill_check import Match, wording_notice
 from brain_daemon.services.ledger import BeliefRow
-from brain_daemon.services.operation import OWNER_OR_AGENT, Call, Operation, Request, Text
+from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request, Text
+from brain_daemon.services.records import searching
+from brain_daemon.services.records.searching import EventHit
 from brain_daemon.services.screening import Screen
-from brain_daemon.store import marks, search, witnesses
+from brain_daemon.store import marks, notes, search, witnesses
 from brain_daemon.store.index import IndexResetError
 from brain_daemon.store.marks import Mark
+from brain_daemon.store.record_search import Scope
 from brain_daemon.store.search import Found
 
-_QUERY_CHARS = 2000
+_EVENTS_SHOWN = 5
 _RECALLED_SHARE = 0.7
-_EMBED_SECONDS = 5
 _SCREEN_SECONDS = 10
 # With no daemon, a question embeds this many waiting chunks itself rather than go without.
 _EMBED_NOW_CHUNKS = 200
@@ -64,27 +66,48 @@ class CitedAnswer(BaseModel):
 
 class AskReply(BaseModel):
     hits: list[Hit]
+    events: list[EventHit]
     mode: Literal["hybrid", "keyword"]
     answer: CitedAnswer | None
     notices: list[str]
 
 
-async def _ask(call: Call, request: AskRequest) -> AskReply:
-    brain, query = call.brain, request.query.strip()[:_QUERY_CHARS]
+class Recalled(NamedTuple):
+    query: str
+    vector: search.QueryVector | None
+    found: list[Found]
+    hits: list[Hit]
+    unscreened: list[str]
+    notices: list[str]
+
+
+async def prepare(call: Call) -> list[str]:
+    """With no daemon, a question does the workers' share first."""
+    brain = call.brain
     notices = await indexing.ensure_current(brain, call.progress)
-    if brain.workers is None and await embedding.backlog(brain) <= _EMBED_NOW_CHUNKS:
-        await embedding.catch_up(brain, call.progress)
     if brain.workers is None:
+        if await embedding.backlog(brain) <= _EMBED_NOW_CHUNKS:
+            await embedding.catch_up(brain, call.progress)
         await hearing.catch_up(brain, call.progress)
+        await searching.embed_a_few(call)
+    return notices
+
+
+async def find(
+    brain: Brain,
+    query: str,
+    limit: int,
+    *,
+    with_narration: bool = False,
+    veil: Veil = NO_VEIL,
+    screen_seconds: float = _SCREEN_SECONDS,
+) -> Recalled:
+    query, notices = query.strip()[: embedding.QUERY_CHARS], list[str]()
     screen = await Screen.current(brain)
-    vector = await _query_vector(brain, query, notices)
+    vector = await embedding.of_query(brain, query, notices)
+    ageing = ledger.ageing(brain, brain.today())
     result = await brain.journal.read(
-        search.search,
-        query,
-        vector,
-        request.limit,
-        ledger.ageing(brain, brain.today()),
-        with_narration=request.session,
+        search.search, query, vector, limit, ageing, with_narration=with_narration, veil=veil
     )
     if result.narration_left_out:
         notices.append(f"Left out as narration: {result.narration_left_out}. `--session` shows it.")
@@ -93,45 +116,57 @@ async def _ask(call: Call, request: AskRequest) -> AskReply:
             f"{result.unembedded} passages await their vectors, and were searched by keywords "
             "only. `brainctl sync` waits for them."
         )
-    killed = await _kill_marks(screen, result.found, notices)
-    hits = [_hit(found, query, killed.get(found.note.id, [])) for found in result.found]
+    found = await _still_public(brain, result.found, veil) if veil.is_drawn else result.found
+    killed, unscreened = await _kill_marks(screen, found, notices, screen_seconds)
+    hits = [_hit(one, query, killed.get(one.note.id, [])) for one in found]
+    return Recalled(query, vector, found, hits, unscreened, notices)
+
+
+async def _still_public(brain: Brain, found: list[Found], veil: Veil) -> list[Found]:
+    """A note may have been made private a moment ago, which the index has yet to hear."""
+    found = [one for one in found if not veil.hides_passage(one.note.path, one.chunk.heading)]
+    known = await brain.index.read(notes.known_among, [one.note.path for one in found])
+
+    def is_public(path: str) -> bool:
+        listed = brain.vault.note_at(path)
+        if listed is None or path not in known:
+            return False
+        is_unchanged = listed.signature == known[path].signature
+        return is_unchanged or privacy.public_text(brain, veil, path) is not None
+
+    return await off_loop(lambda: [one for one in found if is_public(one.note.path)])
+
+
+async def _ask(call: Call, request: AskRequest) -> AskReply:
+    brain, notices = call.brain, await prepare(call)
+    result = await find(brain, request.query, request.limit, with_narration=request.session)
+    scope, limit = Scope(with_narration=request.session), min(request.limit, _EVENTS_SHOWN)
+    events = await searching.find(brain, result.query, result.vector, limit, scope)
+    notices += result.notices + await searching.mark(brain, events, brain.journal.kills.in_force)
     answer = None
-    if request.answer and hits:
+    if request.answer and result.hits:
         try:
-            answer = await _answer(brain, query, result.found, hits)
+            answer = await _answer(brain, result.query, result.found, result.hits)
         except BrainError as error:
             notices.append(f"No answer: {error}.")
-    with suppress(StoreError):  # A full disk must not cost the owner the hits.
-        await _note_use(brain, hits, answer.cites if answer else [])
-    return AskReply(
-        hits=hits, mode="hybrid" if vector else "keyword", answer=answer, notices=notices
-    )
+    await note_use(brain, result.hits, answer.cites if answer else [])
+    mode: Literal["hybrid", "keyword"] = "hybrid" if result.vector else "keyword"
+    return AskReply(hits=result.hits, events=events, mode=mode, answer=answer, notices=notices)
 
 
-async def _note_use(brain: Brain, hits: list[Hit], cited: list[str]) -> None:
+async def note_use(brain: Brain, hits: list[Hit], cited: list[str]) -> None:
     """A hit far behind the best was only padding, and makes no belief "in use"."""
     recalled = [hit.path for hit in hits if hit.score >= _RECALLED_SHARE * hits[0].score]
-    await ledger.note_use(brain, await brain.index.read(witnesses.claims_at, recalled + cited))
-
-
-async def _query_vector(brain: Brain, query: str, notices: list[str]) -> search.QueryVector | None:
-    embedder = brain.models.embedder
-    try:
-        if embedder is None:
-            raise UnavailableError(KEYWORD_MODE)
-        with anyio.fail_after(_EMBED_SECONDS):
-            vector = await embedder.query(query)
-        return search.QueryVector(vector.tobytes(), embedder.name, embedder.cosine_floor)
-    except (BrainError, TimeoutError) as error:
-        notices.append(f"Searched by keywords alone: {str(error) or 'the embedder is busy'}.")
-        return None
+    with suppress(StoreError):  # A full disk must not cost anyone the hits.
+        await ledger.note_use(brain, await brain.index.read(witnesses.claims_at, recalled + cited))
 
 
 async def _kill_marks(
-    screen: Screen, found: list[Found], notices: list[str]
-) -> dict[int, list[Match]]:
+    screen: Screen, found: list[Found], notices: list[str], seconds: float
+) -> tuple[dict[int, list[Match]], list[str]]:
+    """Each note's, and the paths of those that there was no time to check."""
     if not screen.kills or not found:
-        return {}
+        return {}, []
     if screen.no_judge:
         notices.append(wording_notice(screen.no_judge))
     stored = await screen.brain.index.read(marks.of_notes, [hit.note.id for hit in found])
@@ -139,7 +174,7 @@ async def _kill_marks(
     # Nearly always none: a note is screened as it is indexed, and the vault after each kill.
     unscreened = [hit.note for hit in found if hit.note.screened < screen.up_to]
     try:
-        with anyio.fail_after(_SCREEN_SECONDS):
+        with anyio.fail_after(seconds):
             while unscreened:
                 killed[unscreened[0].id] = await screen.note(unscreened[0])
                 del unscreened[0]
@@ -154,11 +189,11 @@ async def _kill_marks(
         if hit.note.path == KILL_LIST:
             titles = [read_title(title)[0] for title in hit.chunk.heading.split(" › ")]
             killed[hit.note.id] = screen.matches(Mark(claim_id(t), t, 1.0) for t in titles)
-    return killed
+    return killed, [note.path for note in unscreened]
 
 
 def _hit(found: Found, query: str, killed: list[Match]) -> Hit:
-    note, chunk, score, day, belief = found
+    note, chunk, score, day, belief, _ = found
     in_view_first = sorted(killed, key=lambda match: match.quote not in chunk.passage)
     return Hit(
         path=note.path,
@@ -199,4 +234,4 @@ async def _answer(brain: Brain, question: str, found: list[Found], hits: list[Hi
     return CitedAnswer(text=reply.answer.strip(), cites=cites, model=model)
 
 
-ASK = Operation("ask", AskRequest, AskReply, OWNER_OR_AGENT, _ask)
+ASK = Operation("ask", AskRequest, AskReply, OWNER_ONLY, _ask)

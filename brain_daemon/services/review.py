@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Channel, Kind, NewEvent
+from brain_daemon.core.privacy import NO_VEIL
 from brain_daemon.core.proposals import HEADINGS, Decision, Matter, Proposal
 from brain_daemon.services import (
     auditing,
@@ -20,6 +21,7 @@ from brain_daemon.services import (
     hearing,
     hypotheses,
     kill_list,
+    privacy,
     promotion,
     proposing,
     restatements,
@@ -30,6 +32,7 @@ from brain_daemon.services.brain import Brain
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.oversight import suggesting
 from brain_daemon.services.proposing import Choice
+from brain_daemon.services.records import approving
 from brain_daemon.store import proposals
 
 Handler = Callable[[Choice], Awaitable[list[NewEvent]]]
@@ -58,18 +61,32 @@ _ON_APPROVAL: dict[Matter, Handler] = {
     Matter.HOLD: promotion.overrule,
     Matter.DECAYED: decay.still_holds,
     Matter.ADOPT: taking_in.take_in,
+    Matter.AGENT_KILL: approving.kill,
+    Matter.AGENT_FORECAST: approving.have_it_graded,
+    Matter.AGENT_MEMORY: approving.keep_as_a_note,
+    Matter.LESSON: approving.keep_as_a_note,
+    Matter.AGENT_EVENT: approving.confirm,
+    Matter.AGENT_EDGE: approving.confirm_link,
 }
 _ON_REJECTION: dict[Matter, Handler] = {
     Matter.RESTATES_KILL: restatements.part,
     Matter.CONTRADICTION: contradictions.dismiss,
     Matter.FINDING: confirming.refuse,
     Matter.FORECAST_DUE: forecasts.came_false,
+    Matter.AGENT_KILL: approving.reject,
+    Matter.AGENT_FORECAST: approving.reject,
+    Matter.AGENT_MEMORY: approving.reject,
+    Matter.LESSON: approving.reject,
+    Matter.AGENT_EVENT: approving.reject,
+    Matter.AGENT_EDGE: approving.reject_link,
 }
+_REWORDABLE = (Matter.ADOPT, Matter.AGENT_KILL, Matter.AGENT_MEMORY, Matter.LESSON)
 
 
 class ReviewRequest(Request):
     kind: Matter | None = None
     snoozed: bool = False
+    public_only: bool = False
 
 
 class ReviewItem(BaseModel):
@@ -92,6 +109,7 @@ class ReviewReply(BaseModel):
     items: list[ReviewItem]
     groups: list[Group]
     snoozed: int
+    private: int  # How many were left out as that.
     notices: list[str]
 
 
@@ -109,7 +127,9 @@ async def _review(call: Call, request: ReviewRequest) -> ReviewReply:
             f"{waiting:,} claims are yet to be compared. `brainctl sync` waits for that."
         )
     listed = queue.snoozed if request.snoozed else queue.waiting
-    items = [item for item in listed if request.kind in (None, item.kind)]
+    wanted = [item for item in listed if request.kind in (None, item.kind)]
+    veil = await privacy.veil(call.brain) if request.public_only else NO_VEIL
+    items = [item for item in wanted if not veil.hides_proposal(item)]
     return ReviewReply(
         items=[ReviewItem.model_validate(item, from_attributes=True) for item in items],
         groups=[
@@ -117,6 +137,7 @@ async def _review(call: Call, request: ReviewRequest) -> ReviewReply:
             for kind, count in Counter(item.kind for item in items).items()
             for h in [HEADINGS[kind]]
         ],
+        private=len(wanted) - len(items),
         snoozed=len(queue.snoozed),
         notices=notices,
     )
@@ -145,8 +166,10 @@ async def _decide(call: Call, request: DecideRequest) -> DecideReply:
         item = await _named(brain, [*queue.waiting, *queue.snoozed], request.id)
         if request.keep and item.kind != Matter.CONTRADICTION:
             raise UsageError("keep: only a contradiction has two sides")
-        if request.wording and item.kind != Matter.ADOPT:
-            raise UsageError("wording: only an entry to adopt can be reworded")
+        if request.wording and item.kind not in _REWORDABLE:
+            raise UsageError(
+                "wording: only an entry to adopt, a memory, a lesson or a kill can be reworded"
+            )
         choice, until = Choice(call, item, request.keep, request.wording), None
         decision, handler = {
             "approve": (Decision.APPROVED, _ON_APPROVAL[item.kind]),

@@ -27,6 +27,7 @@ class Topic(Enum):
     EVENTS = auto()
     TRADES = auto()
     LOG_BACK = auto()
+    HOOKS = auto()
     INDEX_RESET = auto()
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from brain_daemon import __version__
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.secrets import redacted
+from brain_daemon.hook_files import HookFiles
 from brain_daemon.models.catalog import JUDGE
 from brain_daemon.models.suite import KEYWORD_MODE
 from brain_daemon.services import (
@@ -22,12 +23,14 @@ from brain_daemon.services import (
     summarising,
 )
 from brain_daemon.services.brain import Brain, off_loop
+from brain_daemon.services.hooks import crashes
 from brain_daemon.services.indexing import Scans
 from brain_daemon.services.jobs import JobState
 from brain_daemon.services.kill_list import KillFile
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
 from brain_daemon.services.oversight import standing as oversight
 from brain_daemon.services.oversight.standing import Bot
+from brain_daemon.services.records import searching
 from brain_daemon.store import captures, event_log, ledger, notes, verdicts, witnesses
 
 _RECENT_CAPTURES = 5
@@ -164,6 +167,8 @@ async def _waiting(brain: Brain, unembedded: int) -> list[Waiting]:
             unembedded if brain.models.embedder else 0,
             brain.problems.get("embedding"),
         ),
+        "events to embed": (await searching.backlog(brain), brain.problems.get("embedding events")),
+        "captures from the hooks": (len(await off_loop(HookFiles(brain.home.hooks).spooled)), None),
         "notes to check for killed beliefs": (await screening.backlog(brain), None),
         "notes to read for claims": (await brain.index.read(witnesses.backlog), None),
         "claims to compare": (
@@ -194,7 +199,27 @@ async def _problems(brain: Brain) -> list[str]:
             f"such as {failed[0].path}. They keep extractive ones until models.distil changes."
         )
     found += await oversight.problems(brain)
+    found += await off_loop(crashes.problems, HookFiles(brain.home.hooks))
+    found += await off_loop(_folder_faults, brain)
     return list(dict.fromkeys(map(redacted, found)))
+
+
+def _folder_faults(brain: Brain) -> list[str]:
+    """A misspelt private folder would protect nothing, and nobody would know."""
+    settings, faults = brain.settings, []
+    for key, folders in (
+        ("privacy", settings.privacy.folders),
+        ("mirror", settings.mirror.folders),
+    ):
+        absent = [
+            name for name in folders if name != "live" and not (brain.vault.root / name).exists()
+        ]
+        faults += [f"{key}.folders names {name}, which is not in the vault." for name in absent]
+    if (edited := brain.home.set_aside / "mirror").is_dir() and any(edited.glob("*/*")):
+        faults.append(
+            f"Copies that were edited in the mirror are kept in {edited}. Delete them when done."
+        )
+    return faults
 
 
 def _models(brain: Brain) -> dict[str, str]:

@@ -13,7 +13,6 @@ from brain_daemon.services import (
     capturing,
     catching_up,
     claims,
-    events,
     forecasts,
     hypotheses,
     indexing,
@@ -28,6 +27,8 @@ from brain_daemon.services import (
     status,
     upkeep,
 )
+from brain_daemon.services.agents import events, health, notes, proposals
+from brain_daemon.services.hooks import captures, context
 from brain_daemon.services.operation import AnyOperation, Call, Caller
 from brain_daemon.services.oversight import (
     audit,
@@ -37,6 +38,15 @@ from brain_daemon.services.oversight import (
     replaying,
     report,
     suggesting,
+)
+from brain_daemon.services.records import (
+    exporting,
+    governing,
+    importing,
+    recording,
+    redacting,
+    searching,
+    tracing,
 )
 from brain_daemon.store.index import IndexResetError
 
@@ -73,13 +83,38 @@ _DECLARED: list[AnyOperation] = [
     replaying.REPLAY,
     suggesting.SUGGEST,
     audit.AUDIT,
-    events.RECORD_EVENT,
-    events.QUERY_EVENTS,
+    recording.RECORD_EVENT,
+    recording.QUERY_EVENTS,
+    searching.SEARCH,
+    governing.SHOW,
+    governing.GOVERN,
+    governing.LINK,
+    governing.DECISIONS,
+    redacting.REDACT,
+    exporting.EXPORT,
+    importing.IMPORT,
+    tracing.TRACES,
+    captures.EDITS,
     catching_up.SYNC,
     catching_up.REBUILD,
     jobs.RUN_JOB,
     pausing.PAUSE,
     pausing.RESUME,
+    notes.RECALL,
+    notes.READ_NOTE,
+    notes.CHECK_KILLED,
+    notes.WHY,
+    proposals.REMEMBER,
+    proposals.PROPOSE_KILL,
+    proposals.PREDICT,
+    events.QUERY_EVENTS,
+    events.SEMANTIC_SEARCH,
+    tracing.REPORT_USAGE,
+    health.HEALTH_CHECK,
+    context.SESSION_START,
+    context.PROMPT,
+    context.STOP,
+    captures.CAPTURED,
 ]
 OPERATIONS = {operation.name: operation for operation in _DECLARED}
 
@@ -97,7 +132,10 @@ async def perform(call: Call, name: str, params: Mapping[str, Any]) -> dict[str,
         hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(OPERATIONS)}."
         raise UnknownOperationError(f"There is no method {name[:80]!r}. {hint}")
     if call.caller not in operation.callers:
-        raise BrainError(f"Only the owner may call {name}.")
+        who = (
+            "the owner" if Caller.OWNER in operation.callers else "an agent, through MCP or a hook,"
+        )
+        raise BrainError(f"Only {who} may call {name}.")
     try:
         request = operation.request.model_validate(params)
     except ValidationError as error:

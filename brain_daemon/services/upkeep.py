@@ -7,6 +7,7 @@ from itertools import groupby
 
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.places import INBOX_PAGE
+from brain_daemon.core.privacy import Veil
 from brain_daemon.core.proposals import HEADINGS
 from brain_daemon.core.wording import written
 from brain_daemon.services import (
@@ -63,7 +64,13 @@ async def step(brain: Brain, progress: Progress) -> None:
                 await hypothesis_watch.step(brain)
             await calibration.write_page(brain, every)
             queue = await proposing.queue(brain)
-            await pages.write(brain, INBOX_PAGE, "\n".join(_inbox(queue)), is_empty=not any(queue))
+            await pages.write(
+                brain,
+                INBOX_PAGE,
+                lambda veil: "\n".join(_inbox(queue, veil)),
+                is_empty=not any(queue),
+            )
+            await decay.veil_the_page(brain)
             is_stuck = editing.SUBJECT in brain.problems or "hypotheses list" in brain.problems
             done.state = None if is_stuck else state
 
@@ -91,13 +98,14 @@ def _state(brain: Brain) -> object:
     )
 
 
-def _inbox(queue: Queue) -> Iterator[str]:
+def _inbox(queue: Queue, veil: Veil) -> Iterator[str]:
     yield "# Inbox\n"
     yield (
         f"{len(queue.waiting):,} waiting, {len(queue.snoozed):,} snoozed. Go through them with "
         "`brainctl review --interactive`, or `brainctl review approve|reject|snooze ID`.\n"
     )
-    for kind, members in groupby(queue.waiting, lambda item: item.kind):
+    shown = (item for item in queue.waiting if not veil.hides_proposal(item))
+    for kind, members in groupby(shown, lambda item: item.kind):
         items, heading = list(members), HEADINGS[kind]
         yield f"## {heading.title} ({len(items):,})\n"
         yield f"Approve: {heading.approving}. Reject: {heading.rejecting}.\n"

@@ -143,6 +143,14 @@ def _check_folders(settings: Settings, path: Path) -> None:
         "your home folder": Path.home(),
         **{f"bots.{name}.log": Path(bot.log) for name, bot in settings.bots.items()},
     }
+    if mirror := settings.mirror.path:
+        kept["mirror.path"] = mirror
+        for name in ("vault.path", "the brain's home"):
+            one, other = mirror.resolve(), kept[name].resolve()
+            if one.is_relative_to(other) or other.is_relative_to(one):
+                raise ConfigError(
+                    f"mirror.path ({mirror}) overlaps {name}. Give it its own folder."
+                )
     for name, place in kept.items():
         if place.is_absolute() and place.resolve().is_relative_to(inbox):
             raise ConfigError(

@@ -46,6 +46,16 @@ def _their_field(text: str) -> str:
     return _condition(text) if re.search(r"[*/+=<>]| if ", text) else text
 
 
+def _in_vault(folders: list[str]) -> list[str]:
+    """A folder that silently matched nothing would leave its notes exposed."""
+    tidy = [folder.strip().removeprefix("./").removesuffix("/**").rstrip("/") for folder in folders]
+    if any(
+        not f or f.startswith(("/", "~")) or "*" in f or {".", ".."} & {*f.split("/")} for f in tidy
+    ):
+        raise ValueError('write each folder from the top of the vault, as "journal" or "work/hr"')
+    return tidy
+
+
 def _below(pattern: str) -> str:
     if pattern.startswith(("/", "~")):
         raise ValueError("write it from the log's own folder, as archive/*.jsonl")
@@ -83,6 +93,7 @@ Zone = Annotated[str, AfterValidator(_zone)]
 Condition = Annotated[str, AfterValidator(_condition)]
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 _NUMBER_AS_TEXT = BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)
+InVault = Annotated[Names, AfterValidator(_in_vault)]
 _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
@@ -99,6 +110,8 @@ class VaultSettings(Section):
     """Glob patterns of files and folders to leave out. Hidden ones always are."""
     max_note_mb: float = Field(10, gt=0)
     """A larger note is not indexed, and `status` says so."""
+    synced: bool = False
+    """The vault is in a cloud folder, so the pages in `live/` leave out private items and money."""
     rescan_seconds: Seconds = 120
     """How often the vault is listed again, for changes that the watcher missed."""
 
@@ -205,6 +218,36 @@ class LogSettings(Section):
     """How many rotated files are kept."""
 
 
+class EventSettings(Section):
+    policy: Annotated[Literal["strict", "sanitize", "off"], _ANY_CASE] = "sanitize"
+    """An event with a secret is refused, or redacted. With `off`, only its size is checked."""
+    trace_days: Days = Field(90, le=36_500)
+    """How long a record of what an agent was shown is kept."""
+    most_traces: int = Field(100_000, ge=1, le=10**9)
+    """How many such records are kept at most."""
+
+
+class AgentSettings(Section):
+    result_chars: int = Field(20_000, ge=4000)
+    """The most that one MCP tool's result may hold."""
+    warm_minutes: Seconds = 30
+    """How long a session's start, or a prompt, keeps the judge in memory."""
+
+
+class PrivacySettings(Section):
+    folders: InVault = []
+    """Folders of the vault whose notes are all private."""
+
+
+class MirrorSettings(Section):
+    path: Folder | None = None
+    """A second vault, to copy `folders` into."""
+    folders: InVault = []
+    """The folders of the vault to copy."""
+    money: bool = False
+    """Leave sums of money in the copies."""
+
+
 class NotifySettings(Section):
     desktop: bool = True
     """Show notifications, with `osascript` on macOS and `notify-send` on Linux."""
@@ -280,6 +323,10 @@ class Settings(Section):
     beliefs: BeliefSettings = BeliefSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     log: LogSettings = LogSettings()
+    events: EventSettings = EventSettings()
+    agents: AgentSettings = AgentSettings()
+    privacy: PrivacySettings = PrivacySettings()
+    mirror: MirrorSettings = MirrorSettings()
     notify: NotifySettings = NotifySettings()
     oversight: OversightSettings = OversightSettings()
     bots: dict[Name, BotSettings] = {}

@@ -4,12 +4,11 @@ import os
 import sys
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from brain_daemon.core import service_definitions
 from brain_daemon.core.errors import UnreadableError
 from brain_daemon.core.live_gates import SWITCH, Gate, Name
 from brain_daemon.core.service_definitions import LAUNCHD_LABEL, SYSTEMD_UNIT
+from brain_daemon.home import default_root
 
 
 def definition() -> Path:
@@ -29,7 +28,7 @@ def live_switch(path: Path, home: Path) -> Gate:
         return Gate(Name.SERVICE, False, f"{path} cannot be read: {error}")
     if variables.get(SWITCH) != "1":
         return Gate(Name.SERVICE, False, f"needs {SWITCH}=1 in {path}; a shell export will not do")
-    served = Path(variables.get("BRAIN_HOME") or user_data_path("brain"))
+    served = Path(variables.get("BRAIN_HOME") or default_root())
     if served != home and served.expanduser().resolve() != home:
         return Gate(Name.SERVICE, False, f"needs BRAIN_HOME={home} in {path}, which runs {served}")
     return Gate(Name.SERVICE, True, f"{SWITCH}=1 is in {path}")

@@ -88,6 +88,16 @@ class Database:
 
         await self._transact(self._writer, None, upgrade)
 
+    async def scrub(self) -> None:
+        """Leave no copy of deleted or replaced rows in the file or its write-ahead log."""
+
+        def rewrite(db: Connection) -> None:
+            db.execute("VACUUM")
+            if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise StoreError(f"{self.path} is in use, so old bytes remain. Try again.")
+
+        await self._transact(self._writer, None, rewrite)
+
     async def close(self) -> None:
         """Work that is already queued finishes first."""
 

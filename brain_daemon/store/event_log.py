@@ -1,13 +1,13 @@
 """`events.db`: what happened. Append-only, and on disk before an append returns."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from brain_daemon.core.errors import BrainError, StoreError
 from brain_daemon.core.events import BRAIN_SOURCE, Channel, Event, NewEvent
-from brain_daemon.store.database import Connection, DamagedError, Database
+from brain_daemon.store.database import EACH, Connection, DamagedError, Database, listed
 
 APPLICATION_ID = 0x42524E45
 MIGRATIONS = [
@@ -32,7 +32,17 @@ MIGRATIONS = [
     CREATE INDEX events_by_type ON events (type, actor);
     CREATE INDEX events_by_source ON events (source, ts);
     CREATE INDEX events_by_time ON events (ts);
-    CREATE TRIGGER events_no_update BEFORE UPDATE ON events
+    CREATE TRIGGER events_no_update
+        BEFORE UPDATE OF id, ts, source, type, ingested_at, channel, dedupe_key ON events
+        BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+    -- The one exception: the newest event is the owner's order to redact this very one.
+    CREATE TRIGGER events_only_redacted
+        BEFORE UPDATE OF actor, payload_json, attachment_uri ON events
+        WHEN NOT EXISTS (
+            SELECT 1 FROM events WHERE id = (SELECT max(id) FROM events) AND channel = 'owner'
+                AND type = 'record.redacted' AND json_extract(payload_json, '$.id') = OLD.id
+                AND OLD.payload_json != NEW.payload_json
+        )
         BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
     CREATE TRIGGER events_no_delete BEFORE DELETE ON events
         BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
@@ -95,16 +105,15 @@ def append(db: Connection, events: Sequence[NewEvent], now: str) -> list[Appende
             appended.append(Appended(old, is_new=False))
             continue
         payload = json.dumps(new.payload, ensure_ascii=False, allow_nan=False)
+        ts, about = new.ts or now, (new.source, str(new.type), new.actor)
         row = db.execute(
-            f"""INSERT INTO events (ts, source, type, actor, payload_json, attachment_uri,
+            """INSERT INTO events (ts, source, type, actor, payload_json, attachment_uri,
                 ingested_at, channel, dedupe_key) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-            RETURNING {_COLUMNS}""",
-            (
-                *(new.ts or now, new.source, new.type, new.actor, payload, new.attachment_uri),
-                *(now, new.channel, new.dedupe_key),
-            ),
+            RETURNING id""",
+            (ts, *about, payload, new.attachment_uri, now, new.channel, new.dedupe_key),
         ).fetchone()
-        appended.append(Appended(_event(row), is_new=True))
+        event = _event([row[0], ts, *about, payload, new.attachment_uri, now, str(new.channel)])
+        appended.append(Appended(event, is_new=True))
     return appended
 
 
@@ -125,6 +134,35 @@ def replay(db: Connection, types: Sequence[str], after: int = 0, limit: int = -1
         f"{_SELECT} WHERE {where} ORDER BY id LIMIT ?", (after, json.dumps(types), limit)
     )
     return [_event(row) for row in rows]
+
+
+def to_project(db: Connection, types: Sequence[str], after: int, limit: int) -> list[Event]:
+    """As `replay`, with every outside event among them."""
+    where = f"id > ? AND (+type IN {EACH} OR NOT {_REPLAYED})"
+    rows = db.execute(f"{_SELECT} WHERE {where} ORDER BY id LIMIT ?", (after, listed(types), limit))
+    return [_event(row) for row in rows]
+
+
+def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Event]:
+    rows = db.execute(f"{_SELECT} WHERE id IN {EACH}", [listed(ids)])
+    return {row[0]: _event(row) for row in rows}
+
+
+def page(db: Connection, filters: dict[str, str], after: int, limit: int) -> list[Event]:
+    """In the order of arrival."""
+    where = " AND ".join(["id > :after", *(f"+{_FILTERS[name]}" for name in filters)])
+    sql = f"{_SELECT} WHERE {where} ORDER BY id LIMIT :limit"
+    return [_event(row) for row in db.execute(sql, {**filters, "after": after, "limit": limit})]
+
+
+def redact(db: Connection, order: NewEvent, left: Event, now: str) -> Event:
+    """The only update. The order is logged in the same transaction, or the trigger refuses it."""
+    [(logged, _)] = append(db, [order], now)
+    db.execute(
+        "UPDATE events SET actor = ?, payload_json = ?, attachment_uri = ? WHERE id = ?",
+        (left.actor, json.dumps(left.payload, ensure_ascii=False), left.attachment_uri, left.id),
+    )
+    return logged
 
 
 def latest(db: Connection, event_type: str, actor: str | None = None) -> Event | None:

@@ -56,6 +56,9 @@ class Index:
     ) -> _T:
         return await self._guarded(lambda db: db.write(change, *args, **kwargs))
 
+    async def scrub(self) -> None:
+        await self._guarded(Database.scrub)
+
     async def reset_if_deleted(self) -> None:
         """An open connection would go on writing to a file that no longer has a name."""
         if not self._resetting.locked() and _inode(self.path) != self._inode:

@@ -23,6 +23,7 @@ MIGRATIONS = [
         date TEXT,
         domain TEXT,
         is_narration INTEGER NOT NULL,
+        is_private INTEGER NOT NULL,
         -- The claim that the whole note argues for.
         claim TEXT,
         is_hypothesis INTEGER NOT NULL,
@@ -33,6 +34,7 @@ MIGRATIONS = [
     CREATE INDEX notes_to_hear ON notes (modified, path) WHERE NOT heard AND testimony NOT NULL;
     CREATE INDEX notes_that_testify ON notes (path) WHERE testimony NOT NULL OR problem NOT NULL;
     CREATE INDEX notes_of_narration ON notes (id) WHERE is_narration;
+    CREATE INDEX notes_in_private ON notes (path) WHERE is_private;
     CREATE INDEX notes_of_hypotheses ON notes (path) WHERE is_hypothesis;
     CREATE INDEX notes_by_capture ON notes (capture_id) WHERE capture_id IS NOT NULL;
     CREATE INDEX notes_with_problems ON notes (path) WHERE problem IS NOT NULL;
@@ -168,6 +170,54 @@ MIGRATIONS = [
         reason TEXT,
         resolved TEXT
     ) STRICT;
+    CREATE TABLE records (
+        id INTEGER PRIMARY KEY,
+        ts TEXT NOT NULL,
+        source TEXT NOT NULL,
+        type TEXT NOT NULL,
+        actor TEXT,
+        channel TEXT NOT NULL,
+        summary TEXT NOT NULL,
+        provenance_status TEXT NOT NULL,
+        review_status TEXT NOT NULL,
+        lifecycle_status TEXT NOT NULL,
+        sensitivity_tier TEXT NOT NULL,
+        memory_type TEXT,
+        stale_after TEXT,
+        can_use_as_evidence INTEGER NOT NULL,
+        can_use_as_instruction INTEGER NOT NULL,
+        is_narration INTEGER NOT NULL,
+        by_owner INTEGER NOT NULL DEFAULT 0,
+        note TEXT,
+        file TEXT,
+        embedded INTEGER NOT NULL,
+        CHECK (NOT can_use_as_instruction OR provenance_status IN ('user_confirmed', 'imported'))
+    ) STRICT;
+    CREATE INDEX records_by_time ON records (ts);
+    CREATE INDEX records_by_file ON records (file) WHERE file NOT NULL;
+    CREATE INDEX records_to_embed ON records (id) WHERE NOT embedded;
+    CREATE INDEX records_to_review ON records (id)
+        WHERE review_status = 'pending' AND channel != 'imported';
+    CREATE INDEX records_of_decisions ON records (ts) WHERE memory_type = 'decision';
+    CREATE VIRTUAL TABLE record_words USING fts5 (
+        body, tokenize = 'porter unicode61 remove_diacritics 2'
+    );
+    CREATE TABLE links (
+        id INTEGER PRIMARY KEY,
+        from_event_id INTEGER NOT NULL,
+        to_event_id INTEGER NOT NULL CHECK (to_event_id != from_event_id),
+        relation TEXT NOT NULL,
+        weight REAL NOT NULL,
+        decay_weight REAL NOT NULL,
+        valid_from TEXT,
+        valid_until TEXT,
+        created_by TEXT,
+        rationale TEXT,
+        review_status TEXT NOT NULL,
+        UNIQUE (from_event_id, to_event_id, relation)
+    ) STRICT;
+    CREATE INDEX links_to ON links (to_event_id);
+    CREATE INDEX links_to_review ON links (id) WHERE review_status = 'pending';
     CREATE TABLE readings (pair TEXT PRIMARY KEY, probabilities TEXT NOT NULL) STRICT;
     CREATE TABLE captures (
         id TEXT PRIMARY KEY,

@@ -14,7 +14,7 @@ from brain_daemon.store import vectors
 from brain_daemon.store.database import Connection
 from brain_daemon.urgency import give_way
 
-_PLAIN_FIELDS = ("capture_id", "problem", "date", "domain", "is_narration")
+_PLAIN_FIELDS = ("capture_id", "problem", "date", "domain", "is_narration", "is_private")
 
 
 class NoteFile(NamedTuple):
@@ -154,6 +154,11 @@ def by_path(db: Connection, path: str) -> StoredNote | None:
 
 def by_capture(db: Connection, capture_id: str) -> list[StoredNote]:
     return _select(db, "capture_id = ?", capture_id)
+
+
+def claim_of(db: Connection, note_id: int) -> str | None:
+    row = db.execute("SELECT claim FROM notes WHERE id = ?", (note_id,)).fetchone()
+    return row[0] if row else None
 
 
 def day_of(db: Connection, path: str) -> str | None:

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Callable, Sequence
 
-from brain_daemon.core.events import Event, Kind
-from brain_daemon.store import ledger_events
+from brain_daemon.core.events import Channel, Event, Kind
+from brain_daemon.store import ledger_events, records
 from brain_daemon.store.database import Connection
 from brain_daemon.store.index import get_meta, set_meta
 
@@ -59,6 +59,7 @@ def _by_statement(db: Connection, event: Event) -> None:
 _APPLIERS: dict[Kind, Callable[[Connection, Event], None]] = {
     **dict.fromkeys(_STATEMENTS, _by_statement),
     **ledger_events.APPLIERS,
+    **records.APPLIERS,
 }
 PROJECTED = tuple(_APPLIERS)
 
@@ -73,6 +74,9 @@ def apply(db: Connection, events: Sequence[Event], after: int, up_to: int, log: 
     if position(db)[0] != after:
         return
     for event in events:
-        _APPLIERS[Kind(event.type)](db, event)
+        if Channel(event.channel).is_replayed:
+            _APPLIERS[Kind(event.type)](db, event)
+        else:
+            records.add(db, event)
     set_meta(db, "last_event", up_to)
     set_meta(db, "log", log)

@@ -7,6 +7,7 @@ from brain_daemon.core.chunking import Chunk
 from brain_daemon.core.evidence import Role
 from brain_daemon.core.keywords import match_expression
 from brain_daemon.core.places import is_conflict_copy
+from brain_daemon.core.privacy import Veil
 from brain_daemon.core.ranking import ChunkScore, Ranked, credence, rank, recency
 from brain_daemon.store import ledger, notes, vectors
 from brain_daemon.store.database import EACH, Connection, listed
@@ -14,7 +15,10 @@ from brain_daemon.store.notes import StoredNote
 
 _NAME_WEIGHT = 2.0
 _MIN_CANDIDATES = 100
-_MAX_SPARE_CANDIDATES = 500  # For narration, which must not crowd out what is shown.
+_MAX_SPARE_CANDIDATES = (
+    500  # For narration and private notes, which must not crowd out what is shown.
+)
+_OWN_PAGES = 10
 _MAX_NEIGHBOURS = 4096  # sqlite-vec's limit.
 
 
@@ -24,6 +28,7 @@ class Found(NamedTuple):
     score: float
     date: str
     belief: Belief | None  # What the whole note argues for.
+    chunk_id: int | None
 
 
 class Result(NamedTuple):
@@ -34,6 +39,7 @@ class Result(NamedTuple):
 
 class _Weighed(NamedTuple):
     hit: Ranked
+    path: str
     score: float
     date: str
     belief: Belief | None
@@ -54,9 +60,11 @@ def search(
     ageing: Ageing,
     *,
     with_narration: bool,
+    veil: Veil,
 ) -> Result:
     [narration] = db.execute("SELECT count(*) FROM notes WHERE is_narration").fetchone()
     spare = 0 if with_narration else min(narration, _MAX_SPARE_CANDIDATES)
+    spare += min(len(veil.paths) + _OWN_PAGES, _MAX_SPARE_CANDIDATES) if veil.is_drawn else 0
     depth = max(_MIN_CANDIDATES, 3 * limit) + spare
     cosines = []
     if expression := match_expression(query):
@@ -68,10 +76,16 @@ def search(
         by_note, by_chunk = {}, _literally(db, query, 2 * depth)
     floor = vector.cosine_floor if vector else 0
     weighed = _weigh(db, rank(by_note, by_chunk, cosines, floor, 2 * limit + 10 + spare), ageing)
+    weighed = [item for item in weighed if not (veil.is_drawn and veil.hides_note(item.path))]
     shown = [item for item in weighed if with_narration or not item.is_narration][:limit]
     found = [
         Found(
-            note, _shown_chunk(db, note.id, item.hit.chunk_id), item.score, item.date, item.belief
+            note,
+            _shown_chunk(db, note.id, item.hit.chunk_id),
+            item.score,
+            item.date,
+            item.belief,
+            item.hit.chunk_id,
         )
         for item in shown
         if (note := notes.by_id(db, item.hit.note_id))
@@ -106,6 +120,7 @@ def _weigh(db: Connection, hits: list[Ranked], ageing: Ageing) -> list[_Weighed]
         weighed.append(
             _Weighed(
                 hit,
+                path,
                 hit.score * credence(belief, is_stray=is_conflict_copy(path)) * age,
                 day,
                 belief,

@@ -5,6 +5,7 @@ import os
 import stat
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
@@ -81,6 +82,17 @@ class VaultFolder:
             self._visit(under, listing)
         self.require()  # It may have gone while it was being listed.
         return listing
+
+    def note_at(self, path: str) -> Listed | None:
+        """For a path from outside. It must name a note that a scan of the vault would find."""
+        parts = path.split("/")
+        if not all(parts) or "\0" in path or not path.lower().endswith(_SUFFIXES):
+            return None
+        for spelling in dict.fromkeys([path, unicodedata.normalize("NFD", path)]):
+            with suppress(OSError):  # A name that is too long.
+                if listed := self.list(spelling).notes.get(key_of(path)):
+                    return listed if listed.size <= self._max_bytes else None
+        return None
 
     def read(
         self, path: str, listed: Listed, known_hash: str | None

@@ -42,6 +42,7 @@ class Sandbox:
             name: value for name, value in os.environ.items() if not name.startswith("BRAIN_")
         }
         self.env["BRAIN_HOME"] = str(self.home.root)
+        self.env["CLAUDE_CONFIG_DIR"] = str(root / "claude")
         self.env["BRAIN_NOTIFY__DESKTOP"] = "false"
         self.env["XDG_CONFIG_HOME"] = str(root / "xdg")
         self.env["BRAIN_OLLAMA__URL"] = f"http://127.0.0.1:{self._no_ollama.getsockname()[1]}"
@@ -93,6 +94,19 @@ class Sandbox:
 
     def call(self, method: str, **params: Any) -> dict[str, Any]:
         return client.over_socket(self.home, method, params)
+
+    def hook(self, event: str, stdin: str | None = None, **given: Any) -> Any:
+        """What it printed, parsed. It must exit 0 and stay within Claude Code's limit."""
+        done = subprocess.run(
+            [str(Path(self.command).with_name("brain-hook")), event],
+            env=self.env,
+            input=json.dumps({"session_id": "s1", **given}) if stdin is None else stdin,
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+        assert (done.returncode, len(done.stdout) < 10_000) == (0, True), done
+        return json.loads(done.stdout or "{}")
 
     def launch(self) -> subprocess.Popen[bytes]:
         with (self.root / "daemon.out").open("ab") as output:

@@ -66,7 +66,7 @@ def _show_calibration(reply: Reply) -> Iterator[str]:
 
 
 @click.command()
-@click.option("--author", type=click.Choice(["brain", "owner"]), help="Only the brain's, or yours.")
+@click.option("--author", type=click.Choice(["brain", "owner", "agent"]), help="Only theirs.")
 @prints(_show_calibration)
 def calibration(author: str | None) -> Reply:
     """Show how good the forecasts have been."""

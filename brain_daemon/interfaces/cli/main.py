@@ -8,6 +8,7 @@ import click
 from brain_daemon import __version__
 from brain_daemon.core.errors import UsageError
 from brain_daemon.interfaces.cli import (
+    agents,
     beliefs,
     demo,
     forecasts,
@@ -40,7 +41,8 @@ _GROUPS: dict[str, list[click.Command]] = {
     "Your decisions": [review.review, review.adopt],
     "Forecasts": [forecasts.predict, forecasts.resolve, forecasts.forecasts, forecasts.calibration],
     "Bots": [oversight.verdicts, oversight.oversight],
-    "Records": [records.event],
+    "Events": [records.event, records.decisions],
+    "Agents": [agents.hooks, agents.mcp, agents.edits, agents.traces],
     "Upkeep": [status.sync, status.rebuild, jobs.job, status.pause, status.resume],
 }
 

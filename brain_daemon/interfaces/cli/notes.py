@@ -11,6 +11,7 @@ from brain_daemon.core.errors import BrainError
 from brain_daemon.interfaces.cli.beliefs import standing
 from brain_daemon.interfaces.cli.kills import disproof
 from brain_daemon.interfaces.cli.output import Reply, bold, call, dim, plural, prints, text_or_stdin
+from brain_daemon.interfaces.cli.records import show_record
 
 _LOOKS_LIKE_A_FILE = re.compile(
     r"(?:\.{0,2}|~)/\S+|\S+\.(?:pdf|docx|html?|md|txt|url|webloc)", re.I
@@ -29,7 +30,8 @@ def show_hits(reply: Reply) -> Iterator[str]:
         if (belief := hit["belief"]) and not hit["killed"]:
             yield f"   {standing(belief)}"
         yield f"   {hit['snippet']}"
-    if not reply["hits"]:
+    yield from (line for row in reply["events"] for line in show_record(row))
+    if not reply["hits"] and not reply["events"]:
         yield "No note matches."
 
 
@@ -40,7 +42,7 @@ def show_hits(reply: Reply) -> Iterator[str]:
 @click.option("--session", is_flag=True, help="Include narration, which was only true at the time.")
 @prints(show_hits)
 def ask(query: tuple[str, ...], limit: int, answer: bool, session: bool) -> Reply:
-    """Search the vault by words and by meaning."""
+    """Search notes and events by words and by meaning."""
     return call("ask", query=text_or_stdin(query), limit=limit, answer=answer, session=session)
 
 

@@ -21,8 +21,10 @@ from brain_daemon.interfaces.cli.output import (
 
 _LISTED_OF_A_KIND = 5
 _KEYS = {"a": "approve", "r": "reject", "s": "snooze"}
-# A key that only one kind has, and what it is called.
-_EXTRA_KEYS = {"contradiction": ("o", "the [o]lder holds"), "adopt": ("e", "[e]dit and approve")}
+# A key that only some kinds have, and what it is called.
+_EXTRA_KEYS = {"contradiction": ("o", "the [o]lder holds")} | dict.fromkeys(
+    ["adopt", "agent_kill", "agent_memory", "lesson"], ("e", "[e]dit and approve")
+)
 
 
 def _heading(group: Reply) -> str:
@@ -72,12 +74,14 @@ _PRINTS = prints(_render, is_no=lambda reply: bool(reply.get("failed")))
 
 
 @_PRINTS
-def _list(kind: str | None, snoozed: bool, interactive: bool, **_: bool) -> Reply:
+def _list(
+    kind: str | None, snoozed: bool, interactive: bool, public_only: bool, **_: bool
+) -> Reply:
     if not interactive:
-        return call("review", kind=kind, snoozed=snoozed)
+        return call("review", kind=kind, snoozed=snoozed, public_only=public_only)
     if "--json" in sys.argv:
         raise UsageError("--interactive prints no JSON")
-    _sit(call("review", kind=kind, snoozed=snoozed))
+    _sit(call("review", kind=kind, snoozed=snoozed, public_only=public_only))
     return {}
 
 
@@ -86,6 +90,9 @@ def _list(kind: str | None, snoozed: bool, interactive: bool, **_: bool) -> Repl
 @click.option("--kind", help="Only this kind, in full.")
 @click.option("--all", "in_full", is_flag=True, help="All of each kind, not just the first five.")
 @click.option("--snoozed", is_flag=True, help="Those that you have put off.")
+@click.option(
+    "--no-private", "public_only", is_flag=True, help="Leave out what agents may not see."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 @click.pass_context
 def review(context: click.Context, /, **options: Any) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from brain_daemon.core import score_wording as words
 from brain_daemon.core.places import BOTS_PAGE, VERDICTS_PAGE
+from brain_daemon.core.privacy import Veil
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.wording import written
 from brain_daemon.services import pages
@@ -18,6 +19,7 @@ from brain_daemon.store import verdicts
 from brain_daemon.vault.live_page import table
 
 _RECENT_VERDICTS = 25
+_COUNTED = "{}, which `brainctl status` lists"
 _METHOD = (
     "Only verdicts that were given in time are scored. A warning counts as an approval, and "
     "break-even is left out. Ranges are 95% intervals.\n"
@@ -41,10 +43,32 @@ async def write(brain: Brain) -> None:
         version = await journal.read(verdicts.outcomes_version), now.kills, brain.settings.bots
         if version != scored.version:  # Scoring reads every verdict.
             scored.reports, scored.version = await report.of_every_bot(brain), version
-        await pages.write(brain, VERDICTS_PAGE, "\n".join(_verdicts(scored.reports, recent)))
+        await pages.write(
+            brain,
+            VERDICTS_PAGE,
+            lambda veil: "\n".join(_verdicts(_veiled(scored.reports, veil), recent, veil)),
+        )
         every = [await gates.standing(brain, desk, now) for desk in desks.every(brain)]
         bots, problems = await standing.bots(brain), await standing.problems(brain)
-        await pages.write(brain, BOTS_PAGE, "\n".join(_bots(bots, every, scored.reports, problems)))
+        await pages.write(
+            brain,
+            BOTS_PAGE,
+            lambda veil: "\n".join(
+                _bots(
+                    bots,
+                    every,
+                    _veiled(scored.reports, veil),
+                    [_COUNTED.format(len(problems))] if veil.is_drawn and problems else problems,
+                )
+            ),
+        )
+
+
+def _veiled(reports: Sequence[BotReport], veil: Veil) -> list[BotReport]:
+    return [
+        one.model_copy(update={"rules": [r for r in one.rules if not veil.hides_cite(r.cite)]})
+        for one in reports
+    ]
 
 
 def _scores(reports: Sequence[BotReport]) -> Iterator[str]:
@@ -75,7 +99,9 @@ def _by_rule(one: BotReport) -> Iterator[str]:
     )
 
 
-def _verdicts(reports: Sequence[BotReport], recent: Sequence[dict[str, Any]]) -> Iterator[str]:
+def _verdicts(
+    reports: Sequence[BotReport], recent: Sequence[dict[str, Any]], veil: Veil
+) -> Iterator[str]:
     yield f"# Verdicts\n\n{_METHOD}"
     yield from _scores(reports)
     for one in reports:
@@ -89,11 +115,19 @@ def _verdicts(reports: Sequence[BotReport], recent: Sequence[dict[str, Any]]) ->
                 *(row["ts"][:19].replace("T", " "), row["bot"], redacted(row["trade_id"])),
                 f"{row['verdict']} ({'late' if row['late'] else row['mode']})",
                 words.outcome(row["outcome"]),
-                row["reason"][:200] if row["cites"] else "",
+                _reason(row, veil),
             ]
             for row in recent
         ),
     )
+
+
+def _reason(verdict: dict[str, Any], veil: Veil) -> str:
+    """A model's words may come from any entry that it was shown, cited or not."""
+    is_hidden = any(map(veil.hides_cite, verdict["cites"])) or (
+        veil.claims and verdict["by"] == "model"
+    )
+    return verdict["reason"][:200] if verdict["cites"] and not is_hidden else ""
 
 
 def _bots(

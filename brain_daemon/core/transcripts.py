@@ -1,0 +1,64 @@
+"""Read a Claude Code transcript: who said what, without tools' output or injected context."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from brain_daemon.core.encoding import valid_unicode
+
+CONTEXT_TAG = "brain-context"
+_OUR_CONTEXT = re.compile(rf"<{CONTEXT_TAG}>.*?(?:</{CONTEXT_TAG}>|\Z)", re.S)
+_HARNESS = re.compile(
+    r"<((?:system|command|local-command|bash|ide|task|user-prompt)[-_][\w-]+)>.*?(?:</\1>|\Z)", re.S
+)
+_CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.S | re.M)
+
+
+class Turn(NamedTuple):
+    role: str  # "user", "assistant", or "brain" for what the brain itself put in.
+    text: str
+    tool_uses: tuple[str, ...] = ()
+
+
+def turns(lines: Iterable[bytes]) -> Iterator[Turn]:
+    """The format is not stable, so a line that does not fit is passed over."""
+    for line in lines:
+        try:
+            row = json.loads(line.decode("utf-8-sig", "replace"))
+        except (ValueError, RecursionError):
+            continue
+        if not isinstance(row, dict):
+            continue
+        if CONTEXT_TAG.encode() in line:
+            yield Turn("brain", line.decode(errors="replace"))
+        message, role = row.get("message"), row.get("type")
+        is_aside = any(row.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary"))
+        if role in ("user", "assistant") and isinstance(message, dict) and not is_aside:
+            yield _turn(role, message.get("content"))
+
+
+def _turn(role: str, content: Any) -> Turn:
+    listed = content if isinstance(content, list) else [{"type": "text", "text": content}]
+    blocks = [block for block in listed if isinstance(block, dict)]
+    said = (b.get("text") for b in blocks if b.get("type") == "text")
+    text = "\n\n".join(valid_unicode(part) for part in said if isinstance(part, str))
+    uses = tuple(str(block.get("id")) for block in blocks if block.get("type") == "tool_use")
+    return Turn(role, _HARNESS.sub("", _OUR_CONTEXT.sub("", text)).strip(), uses)
+
+
+def prose(text: str) -> str:
+    return _CODE.sub("", text)
+
+
+def leading_to(said: Iterable[Turn], tool_use: str | None) -> tuple[str, str]:
+    """The user's last words before that tool's use, and the assistant's since."""
+    asked, explained = "", ""
+    for turn in said:
+        if turn.text and turn.role == "user":
+            asked, explained = turn.text, ""
+        elif turn.text and turn.role == "assistant":
+            explained = turn.text
+        if tool_use in turn.tool_uses:
+            return asked, explained
+    return ("", "") if tool_use else (asked, explained)

@@ -1,0 +1,1 @@
+"""`brain-hook`. Everything that it imports is ours or the standard library's."""

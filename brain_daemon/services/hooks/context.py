@@ -1,0 +1,192 @@
+"""What the hooks tell an assistant, and its user, at a session's start, a prompt and a stop."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import anyio
+import numpy as np
+from pydantic import BaseModel
+
+from brain_daemon.core import hypotheses, markdown, relevance, transcripts
+from brain_daemon.core.errors import BrainError
+from brain_daemon.core.evidence import Role
+from brain_daemon.core.hook_wording import block, quoted
+from brain_daemon.core.note import split_frontmatter
+from brain_daemon.core.places import FINDINGS, IDENTITY, KILL_LIST
+from brain_daemon.core.privacy import Veil
+from brain_daemon.services import hypothesis_book, ledger, privacy, recall
+from brain_daemon.services.agents import health
+from brain_daemon.services.agents.notes import NoteHit
+from brain_daemon.services.brain import Brain, off_loop
+from brain_daemon.services.hooks import relapses
+from brain_daemon.services.hooks.relapses import Pace
+from brain_daemon.services.matching import Budget
+from brain_daemon.services.operation import AGENT_ONLY, Call, Operation, Request, Text
+from brain_daemon.services.records import searching
+from brain_daemon.store import vectors
+from brain_daemon.store.record_search import Scope
+from brain_daemon.store.search import Found
+
+_AT_A_PROMPT = Pace(Budget(embedded=8, judged=2), seconds=0.6)
+_AT_A_STOP = Pace(Budget(embedded=100, judged=12), seconds=3)
+_CANDIDATES, _NOTES_SHOWN, _EVENTS_SHOWN = 5, 3, 2
+_IDENTITY_CHARS, _FINDINGS_CHARS, _HYPOTHESES_CHARS = 2500, 3500, 2000
+
+
+class HookReply(BaseModel):
+    context: str = ""
+    warning: str = ""
+
+
+class SaidRequest(Request):
+    text: Text
+
+
+def _warning(found: Sequence[str]) -> str:
+    return "\n".join(f"Brain: {line}" for line in found)
+
+
+async def _session_start(call: Call, _: Request) -> HookReply:
+    brain = call.brain
+    relapses.keep_warm(brain)
+    state = await health.check(brain)
+    ailing = [f"{name}: {one.detail}" for name, one in state.targets.items() if not one.healthy]
+    lines = [f"Health: {'; '.join(ailing) or 'all is well'}; {state.targets['review'].detail}."]
+    with suppress(BrainError):  # With the vault away, the line of health still says so.
+        veil = await privacy.veil(brain)
+        text = await off_loop(privacy.public_text, brain, veil, IDENTITY)
+        if identity := _identity(text or ""):
+            lines.append(
+                f"The user, in their own words ({IDENTITY}): {quoted(identity, _IDENTITY_CHARS)}"
+            )
+        lines += await _findings(brain, veil) + await _hypotheses(brain, veil)
+    return HookReply(context=block(lines))
+
+
+def _identity(text: str) -> str:
+    body = markdown.replace_block(split_frontmatter(text)[1], markdown.GUIDE_BLOCK, "").strip()
+    return body.partition("\n")[2].strip() if body.startswith("# Identity") else body
+
+
+async def _findings(brain: Brain, veil: Veil) -> list[str]:
+    held = [
+        b
+        for b in await ledger.in_role(brain, Role.FINDING)
+        if b.is_valid and b.id not in veil.claims
+    ]
+    rows = [
+        f"- {quoted(b.text)} (trust {b.posterior.trust:.2f}{', decayed' * b.is_decayed})"
+        for b in sorted(held, key=lambda belief: -belief.posterior.trust)
+    ]
+    return list(
+        _section(f"Findings that the user has confirmed ({FINDINGS}):", rows, _FINDINGS_CHARS)
+    )
+
+
+async def _hypotheses(brain: Brain, veil: Veil) -> list[str]:
+    rows = [
+        f"- {quoted(h.claim)}"
+        + (f", to be killed if {quoted(h.terms.kill_if, 150)}" if h.terms.kill_if else "")
+        for h in (await hypothesis_book.every(brain))[0]
+        if h.status == hypotheses.ACTIVE and h.id not in veil.claims and not veil.hides_path(h.path)
+    ]
+    return list(
+        _section("Hypotheses under test, which are not yet known:", rows, _HYPOTHESES_CHARS)
+    )
+
+
+def _section(title: str, rows: Sequence[str], room: int) -> Iterator[str]:
+    yield from [title] if rows else []
+    for shown, row in enumerate(rows):
+        if (room := room - len(row)) < 0:
+            yield f"- and {len(rows) - shown} more"
+            return
+        yield row
+
+
+async def _prompt(call: Call, request: SaidRequest) -> HookReply:
+    brain, prompt = call.brain, transcripts.prose(request.text)
+    relapses.keep_warm(brain)
+    veil, related = await privacy.veil(brain), list[str]()
+
+    async def recall_in_time() -> None:
+        with anyio.move_on_after(_AT_A_PROMPT.seconds), suppress(BrainError):
+            related.extend(await _related(brain, prompt, veil))
+
+    async with anyio.create_task_group() as group:
+        if relevance.is_worth_a_search(prompt):
+            group.start_soon(recall_in_time)
+        kills = privacy.public_kills(brain, veil)
+        found = await relapses.lines(brain, "The prompt", prompt, kills, _AT_A_PROMPT)
+    return HookReply(context=block([*found, *related]), warning=_warning(found))
+
+
+async def _related(brain: Brain, prompt: str, veil: Veil) -> list[str]:
+    result = await recall.find(brain, prompt, _CANDIDATES, veil=veil, screen_seconds=0)
+    lines, shown = [], list[recall.Hit]()
+    for found, hit in zip(result.found, result.hits, strict=True):
+        # The kill check has the last word on its list: a hit there may well be the opposite.
+        if hit.path == KILL_LIST or len(shown) == _NOTES_SHOWN:
+            continue
+        if await _is_relevant(brain, result, found.chunk.passage, found):
+            lines.append(
+                _note(NoteHit.of(found, hit, veil), is_screened=hit.path not in result.unscreened)
+            )
+            shown.append(hit)
+    scope = Scope(public_only=True, with_unreviewed=False)
+    events = await searching.find(brain, result.query, result.vector, _EVENTS_SHOWN, scope)
+    events = [event for event in events if await _is_relevant(brain, result, event.summary)]
+    if brain.models.judge.is_warm or brain.models.why_no_judge:
+        await searching.mark(brain, events, privacy.public_kills(brain, veil))
+    for event in (event for event in events if not event.killed):
+        about = f"{event.ts[:10]}, {event.provenance_status}, {event.lifecycle_status}"
+        lines.append(f"- Event {event.id} ({about}): {quoted(event.summary)}")
+    await recall.note_use(brain, shown, [hit.path for hit in shown])
+    return ["Related to the prompt:", *lines] if lines else []
+
+
+async def _is_relevant(
+    brain: Brain, result: recall.Recalled, passage: str, found: Found | None = None
+) -> bool:
+    """By the built-in embedder whatever recall uses, as the thresholds are measured for it."""
+    models, vector = brain.models, result.vector
+    if models.why_no_judge:
+        return relevance.is_relevant(result.query, passage, None)
+    if not relevance.is_relevant(result.query, passage, 1):
+        return False
+    stored = None
+    if found and found.chunk_id and vector and vector.embedder == models.built_in.name:
+        stored = await brain.index.read(vectors.of_chunk, found.chunk_id)
+    if stored and vector:
+        asked, said = (np.frombuffer(data, np.float32) for data in (vector.data, stored))
+    else:
+        asked, said = await models.built_in.sentences([result.query, passage])
+    return relevance.is_relevant(result.query, passage, float(asked @ said))
+
+
+def _note(hit: NoteHit, *, is_screened: bool) -> str:
+    about = [hit.date, hit.origin]
+    if belief := hit.belief:
+        about.append(
+            f"its claim is {belief.status}, trust {belief.trust:.2f}{', decayed' * belief.decayed}"
+        )
+    about += [] if is_screened else ["not yet checked against the kill list"]
+    dead = "".join(
+        f" It repeats the disproven {quoted(k.claim)}: {quoted(k.why)}." for k in hit.killed[:1]
+    )
+    return (
+        f"- {quoted(hit.path)} ({'; '.join(about)}).{dead} {quoted(f'{hit.title}: {hit.snippet}')}"
+    )
+
+
+async def _stop(call: Call, request: SaidRequest) -> HookReply:
+    brain, said = call.brain, transcripts.prose(request.text)
+    relapses.keep_warm(brain)
+    kills = privacy.public_kills(brain, await privacy.veil(brain))
+    found = await relapses.lines(brain, "The assistant's reply", said, kills, _AT_A_STOP)
+    return HookReply(warning=_warning(found))
+
+
+SESSION_START = Operation("hook_session_start", Request, HookReply, AGENT_ONLY, _session_start)
+PROMPT = Operation("hook_prompt", SaidRequest, HookReply, AGENT_ONLY, _prompt)
+STOP = Operation("hook_stop", SaidRequest, HookReply, AGENT_ONLY, _stop)

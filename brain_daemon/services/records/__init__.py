@@ -1,0 +1,1 @@
+"""Outside events: record, govern, search, move and redact them, and trace their use."""

@@ -1,0 +1,35 @@
+"""Read a Claude Code transcript as it grows."""
+
+from pathlib import Path
+
+from brain_daemon.core import transcripts
+from brain_daemon.core.log_cursor import is_whole_object
+from brain_daemon.core.transcripts import Turn
+
+_AT_ONCE_BYTES = 8_000_000
+_END_BYTES = 1_000_000
+
+
+def _is_one(path: Path) -> bool:
+    return path.is_absolute() and path.suffix == ".jsonl" and path.is_file()
+
+
+def read_on(path: Path, offset: int) -> tuple[list[Turn], int]:
+    """Some more of its whole lines, and where the next begins. A shorter file is a new one."""
+    if not _is_one(path):
+        return [], offset
+    with path.open("rb") as stream:
+        start = stream.seek(offset if offset <= path.stat().st_size else 0)
+        lines = stream.readlines(_AT_ONCE_BYTES)
+    if lines and not lines[-1].endswith(b"\n") and not is_whole_object(lines[-1]):
+        lines.pop()
+    return list(transcripts.turns(lines)), start + sum(map(len, lines))
+
+
+def leading_to(path: Path, tool_use: str) -> tuple[str, str]:
+    """Empty if the transcript has not caught up with that use yet, or has long moved on."""
+    if not tool_use or not _is_one(path):
+        return "", ""
+    with path.open("rb") as stream:
+        stream.seek(max(0, path.stat().st_size - _END_BYTES))
+        return transcripts.leading_to(transcripts.turns(stream), tool_use)
