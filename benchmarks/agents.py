@@ -40,7 +40,9 @@ def hooks(data: Path | None) -> Iterator[Figure]:
     kills = list(dict.fromkeys(row["killed"] for row in cases))
     spare = (pair["a"] for pair in json_lines(OWN / "claim_pairs_tuning.jsonl"))
     kills += [next(spare) for _ in range(_KILLS - len(kills))]
-    relapses = [text for row in json_lines(OWN / "killed_held_out.jsonl") for text in row["same"]]
+    relapses = [
+        text for row in json_lines(OWN / "killed_held_out.jsonl") for text in row["rewordings"]
+    ]
     unrelated = (OWN / "prompts.txt").read_text().splitlines()
     collection = datasets.locomo(data) if data else None
     questions = [question for question, _ in collection.questions[::8]] if collection else []

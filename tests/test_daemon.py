@@ -134,7 +134,9 @@ def test_kill_9_loses_no_acknowledged_event_dropped_file_or_trade(box, no_models
         with suppress(BrainError):
             while True:
                 acknowledged.append(
-                    box.call("record_event", source="s", type="t", payload={})["event_id"]
+                    box.call("record_event", source="s", type="t", payload={"summary": "s"})[
+                        "event_id"
+                    ]
                 )
 
     for life in range(4):
@@ -219,9 +221,11 @@ def test_commands_exit_and_print_as_scripts_expect(box, no_models):
     assert "no file" in box.json("capture", "./missing.pdf", exit_code=1)["error"]["message"]
     box.write("odd.md", "walrus \x1b]0;title\x07 end")
     assert "\x1b" not in box.run("ask", "-", stdin="walrus").stdout
-    recorded = box.json("event", "record", "--source", "s", "--type", "t", "--payload", '{"a": 1}')
+    recorded = box.json(
+        "event", "record", "--source", "s", "--type", "t", "--payload", '{"summary": "a"}'
+    )
     [event] = box.json("event", "query", "--source", "s")["events"]
-    assert (event["id"], event["payload"]) == (recorded["event_id"], {"a": 1})
+    assert (event["id"], event["payload"]) == (recorded["event_id"], {"summary": "a"})
 
 
 def test_the_command_imports_nothing_heavy_on_its_way_to_the_socket():

@@ -209,7 +209,7 @@ async def test_rulings_are_the_owners_and_never_guessed(do, box):
         await do("deprecate", claim="taker fees")
     claim = (await do.claims())[FEES]["id"]
     forged = {"claim": claim, "is_retired": True, "why": "", "successor": None}
-    await do("record_event", source="brain", type="claim.ruled", payload=forged)
+    await do("record_event", source="brain", type="claim.ruled", payload=forged | {"summary": "s"})
     await do.lose_the_index()
     assert list(await do.claims()) == [FEES]
     await do("kill", claim=FEES, why="measured")

@@ -31,7 +31,7 @@ def turns(lines: Iterable[bytes]) -> Iterator[Turn]:
         if not isinstance(row, dict):
             continue
         if CONTEXT_TAG.encode() in line:
-            yield Turn("brain", line.decode(errors="replace"))
+            yield Turn("brain", " ".join(_OUR_CONTEXT.findall(json.dumps(row, ensure_ascii=False))))
         message, role = row.get("message"), row.get("type")
         is_aside = any(row.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary"))
         if role in ("user", "assistant") and isinstance(message, dict) and not is_aside:

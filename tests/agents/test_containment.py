@@ -155,16 +155,20 @@ async def secrets(box, do, record):
     box.note("memory/public.md", "Trading costs $1,200 a month", "It made 30 USD on 12 trades.")
     box.note(
         "hypotheses/h.md",
-        "Zebra trading wins at dawn",
+        "H",
+        claim="Zebra trading wins at dawn",
         private=True,
         kill_if="never",
         review="2026-01-01",
     )
-    box.note("hypotheses/k.md", "Zebra trading wins at dusk", private=True, kill_if="never")
+    box.note(
+        "hypotheses/k.md", "K", claim="Zebra trading wins at dusk", private=True, kill_if="never"
+    )
     box.write(
         FINDINGS,
-        "## Zebra trading beats fees\n\n## Trading zebra stripes pays\n- sources: [[Journal/day]]\n\n"
-        "## Zebra trading is dull\n- private: true\n\n## Trading at night loses\n",
+        "## Zebra trading beats fees\n\n## Trading zebra stripes pays\n"
+        "- sources: [[Journal/day]]\n\n## Zebra trading is dull\n"
+        "- private: true\n\n## Trading at night loses\n",
     )
     await do("kill_hypothesis", hypothesis="Zebra trading wins at dusk", why="zebra reasons")
     await do("kill", claim="Trading grids always pays", why="it lost", cost=212.4)

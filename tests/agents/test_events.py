@@ -181,7 +181,8 @@ async def test_of_the_brains_own_event_only_the_secret_can_go(box, do):
 
 def open_brane(path):
     tables = {
-        "events (id INTEGER PRIMARY KEY, ts, source, type, actor, payload_json, attachment_uri, ingested_at)": [
+        "events (id INTEGER PRIMARY KEY, ts, source, type, actor, payload_json, "
+        "attachment_uri, ingested_at)": [
             (n, "2026-04-01 10:00:00", source, kind, None, payload, None, "2026-04-01 10:00:01")
             for n, (source, kind, payload) in enumerate(
                 [
@@ -194,7 +195,8 @@ def open_brane(path):
                 11,
             )
         ],
-        "event_governance (event_id, provenance_status, review_status, memory_type, sensitivity_tier, can_use_as_instruction)": [
+        "event_governance (event_id, provenance_status, review_status, memory_type, "
+        "sensitivity_tier, can_use_as_instruction)": [
             (11, "user_confirmed", "confirmed", "decision", "internal", 1),
             (12, "generated", "pending", None, "internal", 1),
             (13, "observed", "pending", None, "restricted", 0),

@@ -120,7 +120,7 @@ class TestWithoutModels:
             == box.call("search_events", query="first test")["events"]
             == []
         )
-        assert len(box.call("search_events", query="first test", session=True)["events"]) == 1
+        assert len(box.call("search_events", query="fails", session=True)["events"]) == 1
         readme, app = box.json("edits", "src")["edits"]
         assert (readme["asked"], readme["lines_added"]) == ("Make a README", 2)
         assert (app["asked"][:23], app["said"]) == ("The retry is too eager.", "I will back off.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import anyio
 from pydantic import BaseModel, Field
@@ -23,6 +24,12 @@ from brain_daemon.store.search import QueryVector
 _SCREEN_SECONDS = 10
 # With no daemon, a search embeds this many waiting events itself rather than go without.
 _EMBED_NOW = 200
+_A_BURST, _PAUSE_SECONDS, _MOST_PAUSES = 20, 0.25, 20
+
+
+@dataclass
+class _Pace:
+    last_event: int = 0
 
 
 async def backlog(brain: Brain) -> int:
@@ -47,7 +54,18 @@ async def catch_up(brain: Brain, progress: Progress) -> None:
                     record_search.store, embedder.name, dict.fromkeys(texts) | vectors
                 )
             done += len(texts)
+            await _let_a_burst_pass(brain)
             progress("Embedding events", done, done + await backlog(brain))
+
+
+async def _let_a_burst_pass(brain: Brain) -> None:
+    """Embedding takes every core, and the events' writers are waiting. Keywords work meanwhile."""
+    pace, journal = brain.state(_Pace), brain.journal
+    for _ in range(_MOST_PAUSES):
+        arrived, pace.last_event = journal.last_event - pace.last_event, journal.last_event
+        if arrived < _A_BURST or brain.workers is None:
+            return
+        await anyio.sleep(_PAUSE_SECONDS)
 
 
 class EventHit(RecordRow):
