@@ -37,14 +37,14 @@ def described(command: click.Command, name: str) -> Iterator[str]:
 
 
 def methods() -> Iterator[str]:
-    yield "| Method | Params (optional ones in brackets) | Reply |\n|---|---|---|"
+    yield "| Method | For | Params (optional ones in brackets) | Reply |\n|---|---|---|---|"
     for name, operation in OPERATIONS.items():
         fields = operation.request.model_fields.items()
         params = ", ".join(
             f"`{key}`" if field.is_required() else f"[`{key}`]" for key, field in fields
         )
         reply = ", ".join(f"`{key}`" for key in operation.reply.model_fields)
-        yield f"| `{name}` | {params} | {reply} |"
+        yield f"| `{name}` | {', '.join(sorted(operation.callers))} | {params} | {reply} |"
 
 
 def settings() -> Iterator[str]:

@@ -129,7 +129,8 @@ async def _review(call: Call, request: ReviewRequest) -> ReviewReply:
     listed = queue.snoozed if request.snoozed else queue.waiting
     wanted = [item for item in listed if request.kind in (None, item.kind)]
     veil = await privacy.veil(call.brain) if request.public_only else NO_VEIL
-    items = [item for item in wanted if not veil.hides_proposal(item)]
+    # A lesson is kept from other agents and the mirror, and came from the assistant that asks here.
+    items = [i for i in wanted if i.kind == Matter.LESSON or not veil.hides_proposal(i)]
     return ReviewReply(
         items=[ReviewItem.model_validate(item, from_attributes=True) for item in items],
         groups=[
