@@ -17,9 +17,16 @@ EVENTS = {
 }
 OWNERS_COMMANDS = (
     *("kill", "revive", "verify", "deprecate", "supersede", "unmerge", "adopt", "capture"),
-    *("review approve", "review reject", "review snooze", "review -i", "review --interactive"),
+    *("review approve", "review reject", "review snooze"),
     *("hypothesis new", "hypothesis kill", "hypothesis confirm", "predict", "resolve"),
-    *("event govern", "event link", "event import", "event redact", "oversight audit"),
+    *(
+        "event record",
+        "event govern",
+        "event link",
+        "event import",
+        "event redact",
+        "oversight audit",
+    ),
     *("hooks", "init"),
 )
 _TIMEOUT_SECONDS = 10
@@ -30,7 +37,9 @@ def ask_rules(guarded: Sequence[str]) -> list[str]:
     """`guarded` holds absolute paths. A rule for Edit covers Write too."""
     # The leading * takes in any folder and variables before the command.
     commands = [f"Bash(*brainctl {command} *)" for command in OWNERS_COMMANDS]
-    bare = [f"Bash(*brainctl {command})" for command in ("adopt", "init", "review -i")]
+    bare = [f"Bash(*brainctl {command})" for command in ("adopt", "init")]
+    # The group's own options may come first.
+    bare += [f"Bash(*brainctl review *{word}*)" for word in ("approve", "reject", "snooze ", "-i")]
     return commands + bare + [f"Edit(/{path})" for path in guarded]
 
 

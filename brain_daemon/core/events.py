@@ -55,6 +55,7 @@ class Kind(StrEnum):
     REDACTED = "record.redacted"
     REVIEWED_ELSEWHERE = "record.reviewed_elsewhere"
     TRANSCRIPT_READ = "transcript.read"
+    PRIVATE_NOTES = "note.private"
     JOB_RAN = "job.ran"
     PAUSED = "generation.paused"
     NOTE_SEEN = "note.seen"

@@ -17,7 +17,13 @@ from brain_daemon.core.words import text_hash
 Row = Mapping[str, Any]
 # Open Brane's second table of links has two relations of its own. True means reversed.
 _OTHER_RELATIONS = {"superseded_by": ("supersedes", True), "merged_into": ("evolved_into", False)}
+# It may have said that it is private.
+UNREADABLE = {"unreadable_payload": True, "private": True}
 _OWN_CHANNELS = [channel.value for channel in Channel if channel.is_replayed]
+
+
+def is_mended(event: NewEvent) -> bool:
+    return "unreadable_payload" in event.payload or "unreadable_ts" in event.payload
 
 
 def is_bookkeeping(row: Row) -> bool:
@@ -36,7 +42,7 @@ def event(row: Row, *, scan: bool) -> NewEvent:
         payload = {**payload, "unreadable_ts": _text(row.get("ts"))}
     # Not of the payload, which may have been redacted there since the last import.
     key = text_hash(repr((row.get("id"), about["type"], row.get("ts"), row.get("ingested_at"))))
-    key += "" if row.get("ingested_at") and row.get("id") else text_hash(repr(payload))
+    key += "" if row.get("ingested_at") and row.get("id") else text_hash(repr((payload, about)))
     if scan:
         about, payload = redact_json(about), redact_json(payload)
     return NewEvent(**about, payload=payload, channel=Channel.IMPORTED, dedupe_key=key, ts=ts)  # type: ignore[arg-type]
@@ -55,7 +61,7 @@ def _payload(given: Any) -> dict[str, Any]:
             return dict(
                 json.loads(valid_unicode(json.dumps(parsed, ensure_ascii=False, allow_nan=False)))
             )
-    return {"text": valid_unicode(text)}
+    return {"text": valid_unicode(text), **UNREADABLE}
 
 
 def link(row: Row, ours: Mapping[Any, int]) -> Link:
@@ -65,7 +71,8 @@ def link(row: Row, ours: Mapping[Any, int]) -> Link:
     start, end = (ours.get(str(row.get(name))) for name in ("from_event_id", "to_event_id"))
     if not start or not end or start == end or relation not in get_args(Relation):
         raise UnreadableError("it joins no two imported events by a known relation")
-    status = "rejected" if row.get("review_status") == "rejected" else "imported"
+    status = str(row.get("review_status"))
+    status = status if status in ("rejected", "pending") else "imported"
     said = redact_json({name: _text(row.get(name)) for name in ("created_by", "rationale")})
     return Link(
         *((end, start) if is_reversed else (start, end)),
@@ -74,7 +81,7 @@ def link(row: Row, ours: Mapping[Any, int]) -> Link:
         _share(row.get("decay_weight"), 0.0),
         moment_or_none(row.get("valid_from")),
         moment_or_none(row.get("valid_until")),
-        ": ".join(filter(None, ["import", said["created_by"]])),
+        f"import: {(said['created_by'] or 'unknown').removeprefix('import: ')}",
         said["rationale"],
         status,
     )

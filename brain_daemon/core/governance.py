@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, get_args
 
+from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.events import Channel, Event, moment_or_none
 from brain_daemon.core.narration import is_narration
 from brain_daemon.core.privacy import is_yes
@@ -121,7 +122,7 @@ def imported(first: Governance, theirs: Mapping[str, Any]) -> Governance:
         chosen("review_status", Review, "evidence_only"),
         chosen("lifecycle_status", Lifecycle, "active"),
         first.sensitivity_tier if first.is_private and tier not in PRIVATE_TIERS else tier,
-        kind[:40] if isinstance(kind, str) and kind else first.memory_type,
+        valid_unicode(kind[:40]) if isinstance(kind, str) and kind else first.memory_type,
         moment_or_none(theirs.get("stale_after")) or first.stale_after,
         theirs.get("can_use_as_evidence") not in (0, "0"),
         theirs.get("can_use_as_instruction") == 1

@@ -24,9 +24,12 @@ _LEARNED = re.compile(
 )
 # From the user these are standing orders. An assistant says them in every explanation.
 _ORDERED = re.compile(
-    r"^(?:(?:no|and|please|also),? )*(?:always|never)\b(?! mind)|\b(?:we|you) (?:must|should) "
+    r"^(?:(?:no|and|please|also),? )*(?:always|never)\b(?! mind)|^no,? (?:don't|do not)\b"
+    r"|\b(?:we|you) (?:must|should) "
     r"(?:always|never)\b|\bwe (?:always|never) \w|\bi (?:prefer|decided)\b"
 )
+# An intention, or a remark that means nothing without the one before it.
+_SAYS_NOTHING = re.compile(r"(?:now,? )?(?:let(?: me|'s)|i'll|i will|i need|it|that|this|they)\b")
 _FEWEST_WORDS, _MOST_CHARS = 4, 300
 
 
@@ -52,11 +55,14 @@ def _lesson(sentence: str, role: str) -> Lesson | None:
     announced = _ANNOUNCED.match(sentence)
     text = sentence[announced.end() :] if announced else sentence
     is_cued = announced or _LEARNED.search(fold(text))
-    if len(text.split()) < _FEWEST_WORDS or not (
-        is_cued or (role == "user" and _ORDERED.search(fold(text)))
+    if (
+        _SAYS_NOTHING.match(fold(text))
+        or len(text.split()) < _FEWEST_WORDS
+        or not (is_cued or (role == "user" and _ORDERED.search(fold(text))))
     ):
         return None
-    return Lesson(text[0].upper() + text[1:], role, is_narration(text))
+    is_a_word = text.split()[0].isalpha() and text.split()[0].islower()  # And not a name in code.
+    return Lesson(text[0].upper() + text[1:] if is_a_word else text, role, is_narration(text))
 
 
 def _letters(text: str) -> str:

@@ -2,25 +2,31 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
+from urllib.parse import unquote
 
 from brain_daemon.core import findings, markdown, places
 from brain_daemon.core.kill_entries import read_title
 from brain_daemon.core.kills import Kill
-from brain_daemon.core.proposals import Proposal
+from brain_daemon.core.proposals import Matter, Proposal
 from brain_daemon.core.wording import plain
 from brain_daemon.core.words import claim_id
 
 _NO = ("", "false", "no", "off", "0", "n", "none", "null", "~")
-_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]+)")
-_AMOUNT = r"[-+−]?\d(?:[\d,.'\u00a0]*\d)?(?: ?(?:k|m|bn|million|billion|thousand)\b)?"
+_LINK = re.compile(r"\[\[([^\[\]|#\n]+)|\]\(<?([^()#>\n]+\.md)")
+_BOLD = re.compile(r"\*\*(.+)\*\*")
+_PRIVATE_BULLET = re.compile(r"\s*[-*+] +\**private\**:\**\s*(\w*)", re.I)
+_DIGITS = r"[-+−]?\d(?:(?:[\d,.'\u00a0\u202f]| (?=\d{3}\b))*\d)?"
+_AMOUNT = rf"{_DIGITS}(?: ?(?:k|m|bn|million|billion|thousand)\b)?"
 _CURRENCY = r"(?:usd[ct]?|eur|gbp|chf|jpy|cad|aud|dollars?|euros?|pounds?|bucks|cents?)"
+_LABEL = r"(?:cost|pnl|p&l|profit|loss|stake|balance|bankroll|revenue|salary|amount)s?(?:_usd)?"
 _MONEY = re.compile(
-    rf"[-+−]?(?:[$€£¥₿]|\b{_CURRENCY}\b) ?{_AMOUNT}|(?<![\w.,]){_AMOUNT} ?(?:[$€£¥¢]|{_CURRENCY}\b)"
-    r"|(?P<label>\b(?:cost|pnl|p&l|profit|loss|stake|balance|bankroll|revenue|salary|amount)s?"
-    rf"[\"*]{{0,2}}(?: ?[:=<>]+\**| of| is| was)? ?\"?|\b(?:won|lost|even) (?=[-+]))"
-    rf"(?>{_AMOUNT})(?! ?%)",
+    rf"[-+−]?(?:[$€£¥₿]|\b{_CURRENCY}\b) ?{_AMOUNT}"
+    rf"|(?<![\w.,]){_AMOUNT} ?(?:[$€£¥¢]|(?:{_CURRENCY}|btc|eth|sats)\b(?! ?\d))"
+    rf"|(?P<label>\b{_LABEL}[\"*]{{0,2}}(?: ?[:=<>]+\**| of| is(?: now)?| was)? {{0,8}}\"?"
+    rf"|\b(?:won|lost|even) (?=[-+]))(?>{_AMOUNT})(?! ?%)",
     re.I,
 )
 
@@ -32,6 +38,15 @@ def is_yes(value: object) -> bool:
 
 def without_money(text: str) -> str:
     return _MONEY.sub(lambda found: f"{found['label'] or ''}[amount]", text)
+
+
+def marked_entries(text: str) -> Iterator[str]:
+    """The ids of a list's entries that have `- private: true` under their heading."""
+    shape = markdown.outline(text)
+    for heading, following in zip_longest(shape.headings, shape.headings[1:]):
+        below = shape.lines[heading.line : following.line if following else None]
+        if any((found := _PRIVATE_BULLET.match(line)) and is_yes(found[1]) for line in below):
+            yield claim_id(read_title(heading.text)[0])
 
 
 def _key(path: str) -> str:
@@ -73,12 +88,12 @@ class Veil:
         path, _, claim = cite.partition("#")
         return self.hides_path(path) or self.hides_claim(claim)
 
-    def hides_proposal(self, item: Proposal) -> bool:
-        about = item.subject
+    def hides_proposal(self, item: Proposal, *, lessons_too: bool = True) -> bool:
+        about, is_unread = item.subject, lessons_too and item.kind == Matter.LESSON
         named = [*item.claims, *about.get("members", ()), about.get("hypothesis"), about.get("id")]
         said = [about.get("claim"), *re.findall(r'"([^"]+)"', item.summary)]
         return (
-            (self.is_drawn and bool(about.get("is_private")))
+            (self.is_drawn and bool(is_unread or about.get("is_private")))
             or not self.claims.isdisjoint(named)
             or self.hides_path(str(about.get("path", "")))
             or any(self.hides_claim(text) for text in said if isinstance(text, str))
@@ -87,16 +102,25 @@ class Veil:
 
     def is_linked_from(self, text: str) -> bool:
         """An entry of the lists that cites a private note is taken to come of it."""
-        targets = {target.strip().removesuffix(".md") + ".md" for target in _WIKILINK.findall(text)}
-        names = {_key(path).rpartition("/")[2] for path in self.paths} if targets else set()
-        return any(self.hides_path(target) or _key(target) in names for target in targets)
+        for wiki, plain_link in _LINK.findall(text) if self.paths or self.folders else ():
+            target = re.sub(r"^(?:\.*/)+", "", unquote(wiki or plain_link).strip(" \\"))
+            ending = f"/{_key(target).removesuffix('.md')}.md"
+            if self.hides_path(target) or any(f"/{_key(p)}".endswith(ending) for p in self.paths):
+                return True
+        return False
 
     def shown_part(self, path: str, text: str) -> str:
         """Of a note that is not hidden. `text` has Unix line ends."""
-        for block in (markdown.DISPROOF_BLOCK, markdown.HYPOTHESES_BLOCK):
-            lines = markdown.block_content(text, block)
-            if lines.strip() and self.claims:
-                text = markdown.replace_block(text, block, "")
+        if self.claims and markdown.block_content(text, markdown.DISPROOF_BLOCK).strip():
+            text = markdown.replace_block(text, markdown.DISPROOF_BLOCK, "")
+        if listed := markdown.block_content(text, markdown.HYPOTHESES_BLOCK):
+            kept = (
+                item
+                for item in re.split(r"(?m)^(?=- )", listed)
+                if not self.is_linked_from(item)
+                and not any(map(self.hides_heading, _BOLD.findall(item)))
+            )
+            text = markdown.replace_block(text, markdown.HYPOTHESES_BLOCK, "".join(kept).strip())
         if path not in (places.FINDINGS, places.KILL_LIST):
             return text
         shape, dropped = markdown.outline(text), set[int]()

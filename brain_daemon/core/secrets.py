@@ -70,11 +70,16 @@ def redacted(text: str) -> str:
 def redact_json(value: Any, key: str = "") -> Any:
     """Blank secrets in every nested string, and all text under a key such as `password`."""
     if isinstance(value, dict):
-        return {_redacted_name(name): redact_json(inner, name) for name, inner in value.items()}
+        is_secret = bool(_SECRET_KEY_NAME.search(key))
+        return {
+            _redacted_name(name): redact_json(inner, key if is_secret else name)
+            for name, inner in value.items()
+        }
     if isinstance(value, list):
         return [redact_json(inner, key) for inner in value]
     if not isinstance(value, str):
-        return value
+        is_a_pin = type(value) is int and value > 999 and "pass" in key.lower()
+        return f"{_REDACTED} secret]" if is_a_pin and _SECRET_KEY_NAME.search(key) else value
     named = _SECRET_KEY_NAME.search(key)
     if named and value and (named.group().lower() != "token" or _looks_random(value)):
         return f"{_REDACTED} secret]"

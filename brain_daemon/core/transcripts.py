@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from brain_daemon.core.encoding import valid_unicode
@@ -16,9 +16,11 @@ _CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.S | re.M)
 
 
 class Turn(NamedTuple):
-    role: str  # "user", "assistant", or "brain" for what the brain itself put in.
+    role: str  # "user", "assistant", "tool", or "brain" for what the brain itself put in.
     text: str
     tool_uses: tuple[str, ...] = ()
+    # The notes that its tools named, and "brainctl" if one ran that, which shows everything.
+    touched: frozenset[str] = frozenset()
 
 
 def turns(lines: Iterable[bytes]) -> Iterator[Turn]:
@@ -32,10 +34,26 @@ def turns(lines: Iterable[bytes]) -> Iterator[Turn]:
             continue
         if CONTEXT_TAG.encode() in line:
             yield Turn("brain", " ".join(_OUR_CONTEXT.findall(json.dumps(row, ensure_ascii=False))))
+        if b'"tool_' in line and (touched := _touched(json.dumps(row, ensure_ascii=False))):
+            yield Turn("tool", "", touched=touched)
         message, role = row.get("message"), row.get("type")
         is_aside = any(row.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary"))
         if role in ("user", "assistant") and isinstance(message, dict) and not is_aside:
             yield _turn(role, message.get("content"))
+
+
+def _touched(line: str) -> frozenset[str]:
+    names = (line[max(0, at.start() - 200) : at.end()] for at in re.finditer(r"\.md\b", line))
+    ran = ["brainctl"] * bool(re.search(r"brainctl (?!review --json --no-private|review \w)", line))
+    return frozenset([*(name.rpartition("/")[2].casefold() for name in names), *ran])
+
+
+def has_touched(said: Iterable[Turn], private_paths: Collection[str]) -> bool:
+    """By file name alone, which errs toward hiding."""
+    names = (*(path.rpartition("/")[2].casefold() for path in private_paths), "brainctl")
+    return bool(private_paths) and any(
+        name.endswith(names) for turn in said for name in turn.touched
+    )
 
 
 def _turn(role: str, content: Any) -> Turn:

@@ -7,6 +7,7 @@ import anyio
 from pydantic import BaseModel, model_validator
 
 from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError
+from brain_daemon.core.privacy import is_in
 from brain_daemon.core.secrets import redacted
 from brain_daemon.services import filing, inbox
 from brain_daemon.services.brain import Brain, off_loop
@@ -64,7 +65,14 @@ async def _capture(call: Call, request: CaptureRequest) -> CaptureReply:
         await filing.keep_original(brain, data, origin.name)
         await inbox.queue_links(brain, document, request.domain)
         return CaptureReply(outcome="queued", links=len(document))
-    filed = await filing.file_note(brain, data, origin, document, request.domain)
+    filed = await filing.file_note(
+        brain,
+        data,
+        origin,
+        document,
+        request.domain,
+        is_private=await off_loop(_is_in_a_private_folder, brain, request.file),
+    )
     killed, notices = await _kill_marks(brain, filed.path)
     return CaptureReply(
         outcome="captured" if filed.is_new else "duplicate",
@@ -73,6 +81,12 @@ async def _capture(call: Call, request: CaptureRequest) -> CaptureReply:
         killed=killed,
         notices=notices,
     )
+
+
+def _is_in_a_private_folder(brain: Brain, file: str | None) -> bool:
+    path = Path(file or "/").resolve()
+    inside = path.is_relative_to(brain.vault.root) and str(path.relative_to(brain.vault.root))
+    return bool(inside and is_in(inside, brain.settings.privacy.folders))
 
 
 async def _obtain(brain: Brain, request: CaptureRequest) -> tuple[bytes, Origin]:

@@ -36,7 +36,8 @@ async def _sync(call: Call, _: Request) -> Standing:
     await indexing.refresh(brain, progress=progress)
     with brain.reporting("inbox"):
         await inbox.drain(brain, progress)
-    await captures.deliver(brain, progress)
+    with brain.reporting("hook captures"):
+        await captures.deliver(brain, progress)
     await crashes.write_page(brain)
     await model_care.download_missing(brain, progress)
     # A daemon summarises in its own time. With none, this is the only chance.

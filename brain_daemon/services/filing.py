@@ -8,8 +8,10 @@ from typing import NamedTuple
 import structlog
 
 from brain_daemon import files
-from brain_daemon.core.encoding import valid_unicode
+from brain_daemon.core.encoding import decode, valid_unicode
+from brain_daemon.core.errors import UnreadableError
 from brain_daemon.core.events import Kind, NewEvent
+from brain_daemon.core.note import says_private
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.words import one_line
 from brain_daemon.services import indexing
@@ -58,7 +60,13 @@ async def keep_original(brain: Brain, data: bytes, name: str) -> str:
 
 
 async def file_note(
-    brain: Brain, data: bytes, origin: Origin, document: Distilled, domain: str | None = None
+    brain: Brain,
+    data: bytes,
+    origin: Origin,
+    document: Distilled,
+    domain: str | None = None,
+    *,
+    is_private: bool = False,
 ) -> Filed:
     """Safe to repeat after a crash at any point, and for the same content under any name."""
     await off_loop(brain.vault.require)
@@ -75,12 +83,22 @@ async def file_note(
             await brain.journal.commit(NewEvent(Kind.CAPTURE_REPEATED, about))
             return Filed(path, is_new=False, redactions=document.redactions)
         if path is None:
-            path = await _write(brain, about, origin, document, domain or document.domain)
+            is_private = is_private or await off_loop(_says_private, data)
+            path = await _write(
+                brain, about, origin, document, domain or document.domain, is_private
+            )
         await brain.journal.commit(NewEvent(Kind.CAPTURE_WRITTEN, {"id": document.id}))
         await indexing.refresh(brain, path)
     log.info("captured", path=path, source=about["name"])
     brain.signals.announce(Topic.CAPTURES)
     return Filed(key_of(path), is_new=True, redactions=document.redactions)
+
+
+def _says_private(data: bytes) -> bool:
+    """The one thing that a dropped note's own frontmatter may decide."""
+    with suppress(UnreadableError):
+        return b"-" in data[:100] and says_private(decode(data).text)
+    return False
 
 
 async def _existing_note(
@@ -98,7 +116,12 @@ async def _existing_note(
 
 
 async def _write(
-    brain: Brain, about: dict[str, str | None], origin: Origin, document: Distilled, domain: str
+    brain: Brain,
+    about: dict[str, str | None],
+    origin: Origin,
+    document: Distilled,
+    domain: str,
+    is_private: bool,
 ) -> str:
     day = brain.today()
     properties = {
@@ -109,6 +132,7 @@ async def _write(
         "domain": domain,
         "original": about["original"],
         "capture_id": document.id,
+        "private": is_private,
     }
     byline = " · ".join(f"{key}: {value}" for key, value in document.stated.items())
     text = capture_note.render(

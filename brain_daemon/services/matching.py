@@ -30,8 +30,8 @@ UNLIMITED = Budget(sys.maxsize, sys.maxsize)
 @dataclass
 class Findings:
     marks: dict[str, Mark] = field(default_factory=dict)  # By kill.
-    # Each nominated kill that the judge never got to, with its cosine. The closest come first.
-    unjudged: dict[str, float] = field(default_factory=dict)
+    nominated: dict[str, float] = field(default_factory=dict)  # Cosines by kill, the closest first.
+    judged: set[str] = field(default_factory=set)
     complete: bool = True  # False when there was more to look at than the budget allowed.
 
 
@@ -78,7 +78,7 @@ async def by_judge(
     rows, columns = (cosines >= kill_match.NOMINATING_SIMILARITY).nonzero()
     nominated = sorted(zip(rows, columns, strict=True), key=lambda at: -cosines[at])
     for at in nominated:
-        findings.unjudged.setdefault(open_kills[at[0]].id, float(cosines[at]))
+        findings.nominated.setdefault(open_kills[at[0]].id, float(cosines[at]))
     judged = 0
     for row, column in nominated:
         kill, assertion = open_kills[row], said[column]
@@ -88,7 +88,7 @@ async def by_judge(
             break
         if score := await score_of(assertion, kill.claim, embedder, read, is_name=kill.is_name):
             findings.marks[kill.id] = Mark(kill.id, assertion.quote, round(score, 3))
-        findings.unjudged.pop(kill.id, None)
+        findings.judged.add(kill.id)
     findings.complete = judged <= budget.judged and len(said) <= budget.embedded
     return findings
 

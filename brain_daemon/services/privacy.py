@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from brain_daemon import files
 from brain_daemon.core import findings
 from brain_daemon.core.encoding import decode
+from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.note import says_private
 from brain_daemon.core.places import FINDINGS, KILL_LIST
-from brain_daemon.core.privacy import Veil
+from brain_daemon.core.privacy import Veil, marked_entries
 from brain_daemon.services import indexing, kill_list
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.store import privacy
@@ -37,6 +38,13 @@ async def veil(brain: Brain) -> Veil:
     return drawn.veil
 
 
+async def remember_private_notes(brain: Brain) -> None:
+    """So that deleting one does not publish what came of it. The index must be whole."""
+    known, now = await brain.journal.read(privacy.remembered_and_due)
+    if now != known:
+        await brain.journal.commit(NewEvent(Kind.PRIVATE_NOTES, {"paths": sorted(now)}))
+
+
 def _lists(brain: Brain) -> dict[str, str]:
     """From the files, which the index may be a moment behind."""
     return {path: decode(brain.vault.bytes_of(path) or b"").text for path in (FINDINGS, KILL_LIST)}
@@ -57,6 +65,7 @@ def _draw(
     claims.update(
         entry.id for entry in findings.parse(lists[FINDINGS]) if drawn.hides_finding(entry)
     )
+    claims.update(marked_entries(lists[KILL_LIST]))
     claims.update(kill.id for kill in kills if drawn.hides_kill(kill))
     return replace(drawn, claims=frozenset(privacy.with_dependants(db, claims)))
 

@@ -130,7 +130,7 @@ async def _review(call: Call, request: ReviewRequest) -> ReviewReply:
     wanted = [item for item in listed if request.kind in (None, item.kind)]
     veil = await privacy.veil(call.brain) if request.public_only else NO_VEIL
     # A lesson is kept from other agents and the mirror, and came from the assistant that asks here.
-    items = [i for i in wanted if i.kind == Matter.LESSON or not veil.hides_proposal(i)]
+    items = [i for i in wanted if not veil.hides_proposal(i, lessons_too=False)]
     return ReviewReply(
         items=[ReviewItem.model_validate(item, from_attributes=True) for item in items],
         groups=[

@@ -21,6 +21,7 @@ from brain_daemon.services import (
     hypothesis_watch,
     indexing,
     pages,
+    privacy,
     proposing,
     restatements,
 )
@@ -53,6 +54,7 @@ async def step(brain: Brain, progress: Progress) -> None:
             if not indexing.is_whole(brain):
                 return
             state = _state(brain)
+            await privacy.remember_private_notes(brain)
             every = await brain.journal.read(stored_forecasts.every)
             await forecasts.ask_about_overdue(brain, every)
             await confirming.ask(brain)

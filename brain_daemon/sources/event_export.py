@@ -9,22 +9,19 @@ Row = dict[str, Any]
 
 
 class EventExport:
-    """It has the same tables as an Open Brane database, so that one importer reads both."""
+    """It reads as tables, as a database does. Each event has its governance within it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
 
     def tables(self) -> list[str]:
-        return ["events", "event_governance", "event_edges"]
+        return ["events", "event_edges"]
 
     def rows(self, table: str) -> Iterator[Row]:
         for row in self._lines() if table in self.tables() else ():
-            governance, edges = row.get("governance"), row.get("edges")
             if table == "events":
                 yield row
-            elif table == "event_governance" and isinstance(governance, dict):
-                yield {**governance, "event_id": row.get("id")}
-            elif table == "event_edges" and isinstance(edges, list):
+            elif isinstance(edges := row.get("edges"), list):
                 yield from (edge for edge in edges if isinstance(edge, dict))
 
     def _lines(self) -> Iterator[Row]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from brain_daemon.core import transcripts
 from brain_daemon.core.log_cursor import is_whole_object
-from brain_daemon.core.transcripts import Turn
+from brain_daemon.core.transcripts import CONTEXT_TAG, Turn
 
 _AT_ONCE_BYTES = 8_000_000
 _END_BYTES = 1_000_000
@@ -21,9 +21,13 @@ def read_on(path: Path, offset: int) -> tuple[list[Turn], int]:
     with path.open("rb") as stream:
         start = stream.seek(offset if offset <= path.stat().st_size else 0)
         lines = stream.readlines(_AT_ONCE_BYTES)
+        # The assistant may now be repeating what the brain told it some turns ago.
+        earlier = stream.read(start - stream.seek(max(0, start - _END_BYTES))).split(b"\n")
+    injected = transcripts.turns(line for line in earlier if CONTEXT_TAG.encode() in line)
     if lines and not lines[-1].endswith(b"\n") and not is_whole_object(lines[-1]):
         lines.pop()
-    return list(transcripts.turns(lines)), start + sum(map(len, lines))
+    told = [turn for turn in injected if turn.role == "brain"]
+    return [*told, *transcripts.turns(lines)], start + sum(map(len, lines))
 
 
 def leading_to(path: Path, tool_use: str) -> tuple[str, str]:

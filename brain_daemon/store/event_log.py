@@ -41,7 +41,6 @@ MIGRATIONS = [
         WHEN NOT EXISTS (
             SELECT 1 FROM events WHERE id = (SELECT max(id) FROM events) AND channel = 'owner'
                 AND type = 'record.redacted' AND json_extract(payload_json, '$.id') = OLD.id
-                AND OLD.payload_json != NEW.payload_json
         )
         BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
     CREATE TRIGGER events_no_delete BEFORE DELETE ON events

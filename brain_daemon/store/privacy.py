@@ -8,10 +8,21 @@ from brain_daemon.core.proposals import Matter
 from brain_daemon.core.words import claim_id
 from brain_daemon.store.database import EACH, Connection, listed
 
+_REMEMBERED = "SELECT value FROM json_each((SELECT value FROM meta WHERE key = 'private'))"
+_GONE = "WHERE value NOT IN (SELECT path FROM notes)"
+
+
+def remembered_and_due(db: Connection) -> tuple[set[str], set[str]]:
+    """The notes with claims that the log knows were private, and those that it should."""
+    due = f"""SELECT path FROM notes WHERE is_private AND testimony NOT NULL
+        UNION {_REMEMBERED} {_GONE}"""
+    return {path for (path,) in db.execute(_REMEMBERED)}, {path for (path,) in db.execute(due)}
+
 
 def private_paths(db: Connection, folders: Sequence[str], *, is_whole: bool) -> set[str]:
     """While the index is not whole, a source that it has yet to read counts as private."""
     found = {path for (path,) in db.execute("SELECT path FROM notes WHERE is_private")}
+    found.update(path for (path,) in db.execute(f"{_REMEMBERED} {_GONE}"))
     if folders:
         every = db.execute("SELECT path FROM notes UNION SELECT path FROM sources")
         found.update(path for (path,) in every if is_in(path, folders))

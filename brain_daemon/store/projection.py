@@ -38,6 +38,7 @@ _STATEMENTS = {
     Kind.LINE_SET_ASIDE: """
         INSERT INTO bad_lines VALUES (:actor, :payload ->> 'layout', 1, :payload ->> 'reason', :ts)
         ON CONFLICT DO UPDATE SET count = count + 1, reason = excluded.reason, ts = :ts""",
+    Kind.PRIVATE_NOTES: "INSERT OR REPLACE INTO meta VALUES ('private', :payload -> 'paths')",
     Kind.EDIT_PLANNED: "INSERT INTO edits VALUES (:id, :payload)",
     Kind.EDIT_DONE: "DELETE FROM edits WHERE sequence = :payload ->> 'planned'",
     Kind.PROPOSED: """

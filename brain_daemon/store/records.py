@@ -49,12 +49,20 @@ def add(db: Connection, event: Event) -> None:
 
 def _govern(db: Connection, event: Event) -> None:
     by_owner = event.channel == Channel.OWNER
-    for record_id, changes in event.payload["changes"].items():
-        known = [name for name in changes if name in (*Governance._fields, "note", "is_narration")]
+    for record in by_ids(db, list(map(int, event.payload["changes"]))).values():
+        if record.by_owner and not by_owner:
+            continue
+        row = {"note": record.note, **record.governance._asdict()}
+        row |= event.payload["changes"][str(record.id)]
+        # Two rulings that were each sound may not be together, and a replay must never fail.
+        if row["provenance_status"] not in governance.MAY_INSTRUCT:
+            row["can_use_as_instruction"] = False
+        columns = ", ".join(
+            f"{name} = :{name}" for name in ("note", "by_owner", *Governance._fields)
+        )
         db.execute(
-            f"""UPDATE records SET {"".join(f"{name} = :{name}, " for name in known)}
-            by_owner = :by_owner WHERE id = :id AND (:by_owner OR NOT by_owner)""",
-            {**changes, "id": int(record_id), "by_owner": by_owner},
+            f"UPDATE records SET {columns} WHERE id = :id",
+            {**row, "id": record.id, "by_owner": by_owner},
         )
 
 

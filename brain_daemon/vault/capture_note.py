@@ -32,7 +32,7 @@ def file_name(day: str, title: str, suffix: str = "") -> str:
 
 
 def render(
-    properties: Mapping[str, str], title: str, byline: str, summary: Sequence[str], text: str
+    properties: Mapping[str, object], title: str, byline: str, summary: Sequence[str], text: str
 ) -> str:
     header = yaml.safe_dump(dict(properties), sort_keys=False, allow_unicode=True, width=10_000)
     parts = [

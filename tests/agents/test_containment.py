@@ -113,8 +113,13 @@ async def test_what_an_agent_proposes_takes_effect_only_on_approval(box, do, age
     assert (await agent("remember", text="the moon is cheese."))["status"] == "rejected"
     assert (await agent("remember", text=DEAD))["killed"][0]["why"] == "it lost"
     [item] = await do.queue()
+    assert item["details"][0] == "This is on the kill list: it lost"
     with pytest.raises(BrainError, match="brings back the killed"):
         await do("decide", id=item["id"], decision="approve")
+    await do("kill", claim=OPEN, why="the owner's reason")
+    await agent("propose_kill", claim=OPEN, why="meh")
+    await do("decide", id=(await do.queue("agent_kill"))[0]["id"], decision="approve")
+    assert "meh" not in box.read(KILL_LIST)
 
 
 async def test_results_fit_their_budget(box, do, agent, record):
@@ -167,13 +172,19 @@ async def secrets(box, do, record):
     box.write(
         FINDINGS,
         "## Zebra trading beats fees\n\n## Trading zebra stripes pays\n"
-        "- sources: [[Journal/day]]\n\n## Zebra trading is dull\n"
+        "- sources: [d](../Journal/day.md)\n\n## Zebra trading is dull\n"
         "- private: true\n\n## Trading at night loses\n",
     )
     await do("kill_hypothesis", hypothesis="Zebra trading wins at dusk", why="zebra reasons")
     await do("kill", claim="Trading grids always pays", why="it lost", cost=212.4)
     await do("predict", claim="Zebra trading is calm", p=0.6, by="2026-01-01")
     await record("Zebra trading event", more={"private": True})
+    box.write(KILL_LIST, box.read(KILL_LIST) + "\n## Zebra trading is free\n- private: true\n")
+    (box.inbox / "drop.md").write_text("---\nprivate: true\n---\nA dropped zebra trading note.")
+    gone = box.note("gone.md", "Gone", claim="Zebra trading is over", private=True)
+    await do("predict", claim="Zebra trading is over", p=0.6, by="2027-01-01")
+    await do("sync")
+    gone.unlink()
     await do("sync")
     await do.job("decay")
     await do("sync")
@@ -246,6 +257,7 @@ async def test_the_mirror_and_a_synced_vaults_pages_have_no_secret_and_no_money(
         ("lost -$1,840.50, then €3k.", "lost [amount], then [amount]."),
         ("12 USDC or EUR 5 or 80 cents", "[amount] or [amount] or [amount]"),
         ("- cost: 212.40\nwon +0.34", "- cost: [amount]\nwon [amount]"),
+        ("$1 200, pnl_usd:  12, 0.5 BTC", "[amount], pnl_usd:  [amount], [amount]"),
         ("312 trades won 44%, a loss of 12%, on 2026-04-22", None),
     ],
 )

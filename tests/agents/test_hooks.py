@@ -69,6 +69,14 @@ def test_a_session_with_the_real_judge(box):
     stopped = box.hook("Stop", last_assistant_message=f"I looked at the logs. {RELAPSE}.")
     assert list(stopped) == ["systemMessage"]
     assert "312 trades lost" in stopped["systemMessage"]
+    assert (
+        box.hook(
+            "Stop", last_assistant_message=f"These are killed:\n\n- {FADING}\n\nI'll avoid it."
+        )
+        == {}
+    )
+    ordered = box.hook("UserPromptSubmit", prompt="Write a bot that bets against the crowd on BTC")
+    assert "312 trades lost" in context(ordered)
 
 
 @pytest.mark.usefixtures("no_models")
@@ -125,6 +133,20 @@ class TestWithoutModels:
         assert (readme["asked"], readme["lines_added"]) == ("Make a README", 2)
         assert (app["asked"][:23], app["said"]) == ("The retry is too eager.", "I will back off.")
         assert "hunter22" not in app["new"]
+
+    def test_a_lesson_from_a_session_that_read_a_private_note_is_private(self, box):
+        note = box.note("offer.md", "Offer", private=True)
+        read = {"type": "tool_use", "id": "u", "input": {"file_path": str(note)}}
+        for rows in (
+            [said("assistant", read)],
+            [said("assistant", "It turns out Acme will buy the firm.")],
+        ):
+            append(box.root / "t.jsonl", *rows)
+            box.hook("Stop", transcript_path=str(box.root / "t.jsonl"))
+            box.json("sync")
+        assert box.json("review", "--no-private")["private"] == 1
+        approved = box.run("review", "approve", box.json("review")["items"][0]["id"])
+        assert "which is private" in approved.stdout
 
     def test_a_hook_that_keeps_crashing_is_off_for_a_day(self, box):
         def spooled():

@@ -78,7 +78,7 @@ def _show_edits(reply: Reply) -> Iterator[str]:
         for sign, name in (("-", "old"), ("+", "new")):
             yield from (dim(f"  {sign} {line}") for line in row[name].splitlines()[:3])
     if not reply["edits"]:
-        yield "No edit of it is recorded. They come from the hooks: `brainctl hooks install`."
+        yield "No edit of it is recorded. Only those that Claude Code's hooks saw are."
 
 
 @click.command()

@@ -100,6 +100,7 @@ def query(**filters: Any) -> Reply:
 def show_record(row: Reply) -> Iterator[str]:
     standing = [row["provenance_status"], row["review_status"].replace("_", " ")]
     standing += [row["lifecycle_status"]] * (row["lifecycle_status"] != "active")
+    standing += ["questioned"] * row.get("questioned", False)
     about = f"{row['ts'][:10]}, {row['source']} {row['type']}; {', '.join(standing)}"
     yield f"{bold('event ' + str(row['id']))}  {dim(about)}"
     for kill in row.get("killed", []):
@@ -219,6 +220,14 @@ def link(**edge: Any) -> Reply:
 )
 def redact(event_id: int, why: str | None, secret_stdin: bool) -> Reply:
     """Wipe an event that holds a secret, from the log and the index. It cannot be undone."""
+    if sys.stdin.isatty() and not secret_stdin:
+        for row in call("export_events", after=max(0, event_id - 1), limit=1)["events"]:
+            click.confirm(
+                f"Wipe {row['source']} {row['type']} of {row['ts'][:10]}, "
+                f"{json.dumps(row['payload'])[:200]}?",
+                abort=True,
+                err=True,
+            )
     secret = text_or_stdin(("-",)).strip() if secret_stdin else None
     return call("redact_event", id=event_id, why=why, secret=secret)
 
@@ -288,7 +297,8 @@ def _show_decisions(reply: Reply) -> Iterator[str]:
             yield f"   {alarming('contradicted')} by event {edge['from_event_id']}{unreviewed}:"
             yield f"     {edge['summary']}"
     if not reply["decisions"]:
-        yield "None. A decision is a recorded event of the type `decision`."
+        is_filtered = click.get_current_context().params["questioned"]
+        yield "No decision is in question." if is_filtered else "No event of the type `decision`."
 
 
 @click.command()

@@ -5,11 +5,13 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from brain_daemon.services import indexing, privacy
+from brain_daemon.services import indexing, matching, privacy
 from brain_daemon.services.agents.budget import Budgeted, fitted
-from brain_daemon.services.agents.notes import RecallRequest
+from brain_daemon.services.agents.notes import Killed, RecallRequest, killed
+from brain_daemon.services.brain import off_loop
+from brain_daemon.services.kill_list import Disproof
 from brain_daemon.services.operation import AGENT_ONLY, Call, Line, Operation
-from brain_daemon.services.records import recording, searching, tracing
+from brain_daemon.services.records import governing, recording, searching, tracing
 from brain_daemon.services.records.rows import fields_of
 from brain_daemon.services.records.searching import EventHit
 from brain_daemon.store import event_log, records, traces
@@ -33,8 +35,11 @@ class EventRow(BaseModel):
     attachment_uri: str | None
     ingested_at: str
     provenance_status: str
+    review_status: str
     lifecycle_status: str
     can_use_as_instruction: bool
+    questioned: bool = False
+    killed: list[Killed] = []  # By wording alone: there may be a thousand rows.
 
 
 class QueryReply(Budgeted):
@@ -48,7 +53,15 @@ async def _query(call: Call, request: QueryRequest) -> QueryReply:
     )
     events = await brain.journal.log.read(event_log.by_ids, [record.id for record in found])
     rows = [EventRow(**fields_of(brain, record) | vars(events[record.id])) for record in found]
-    for row, record in zip(rows, found, strict=True):
+    await indexing.ensure_current(brain, call.progress)
+    veil, bearing = await privacy.veil(brain), await governing.bearing_on(brain, list(events))
+    kills = {kill.id: kill for kill in privacy.public_kills(brain, veil)}
+    marks = await off_loop(
+        lambda: [matching.by_wording(r.summary, [*kills.values()]).marks for r in found]
+    )
+    for row, record, marked in zip(rows, found, marks, strict=True):
+        row.questioned = (row.id, "contradicts") in bearing
+        row.killed = killed((Disproof.of(kills[name]) for name in marked), veil)
         if len(json.dumps(row.payload)) > brain.settings.agents.result_chars / 2:
             row.payload = {"summary": record.summary, "truncated": True}
     return fitted(brain, QueryReply(events=rows), "events")

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from brain_daemon.core.beliefs import Belief
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.kills import Kill
+from brain_daemon.core.places import LESSONS
 from brain_daemon.core.privacy import Veil
 from brain_daemon.core.secrets import redacted
 from brain_daemon.services import claims, hearing, indexing, kill_check, ledger, privacy, recall
@@ -102,6 +103,8 @@ class NoteHit(BaseModel):
 
 
 def _origin(note: notes.StoredNote) -> str:
+    if note.path.startswith(f"{LESSONS}/"):
+        return "from an agent's session, approved by the owner"
     return "captured from outside, unverified" if note.capture_id else "the owner's note"
 
 

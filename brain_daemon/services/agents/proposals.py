@@ -1,6 +1,6 @@
 """`remember`, `propose_kill` and `predict`. Each is only an event, until the owner approves it."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -21,6 +21,7 @@ from brain_daemon.services.operation import (
     Operation,
     Probability,
     Request,
+    Text,
 )
 from brain_daemon.services.records import recording
 from brain_daemon.store import records
@@ -59,7 +60,7 @@ async def _propose(
 
 
 class RememberRequest(Request):
-    text: Annotated[Line, Field(max_length=MAX_SUMMARY_CHARS)]
+    text: Text
     memory_type: Literal["lesson", "decision", "constraint", "observation", "failure"] = "lesson"
     evidence: Line | None = None
 
@@ -67,6 +68,10 @@ class RememberRequest(Request):
 async def _remember(call: Call, request: RememberRequest) -> Proposed:
     if not normalise_claim(plain(request.text)):
         raise UsageError("text: it has no words")
+    if len(request.text) > MAX_SUMMARY_CHARS:
+        raise UsageError(
+            f"text: word it as one statement of at most {MAX_SUMMARY_CHARS} characters"
+        )
     about = request.model_dump(exclude={"text"}, exclude_none=True)
     reply = await _propose(call, "memory", one_line(request.text), about)
     reply.killed = (await notes.check(call, request.text)).matches
@@ -81,7 +86,9 @@ class KillRequest(Request):
 
 async def _propose_kill(call: Call, request: KillRequest) -> Proposed:
     about = {"why": one_line(request.why)[:1000], "cost": request.cost}
-    return await _propose(call, "kill", ledger.claim_text(request.claim), about)
+    reply = await _propose(call, "kill", ledger.claim_text(request.claim), about)
+    reply.killed = (await notes.check(call, request.claim)).matches
+    return reply
 
 
 class PredictRequest(Request):

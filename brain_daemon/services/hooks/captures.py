@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from brain_daemon import hook_files
-from brain_daemon.core import lessons
+from brain_daemon.core import lessons, transcripts
 from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.events import Channel, Kind, NewEvent, timestamp
 from brain_daemon.core.governance import EDIT, HOOK_SOURCE, LESSON
@@ -17,7 +17,7 @@ from brain_daemon.core.secrets import redacted
 from brain_daemon.core.wording import plain
 from brain_daemon.core.words import claim_id, one_line, text_hash
 from brain_daemon.hook_files import HookFiles
-from brain_daemon.services import ledger
+from brain_daemon.services import ledger, privacy
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.operation import AGENT_ONLY, OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.signals import Progress, Topic
@@ -98,30 +98,38 @@ def _edit(capture: _Capture) -> NewEvent:
 async def _transcript(brain: Brain, capture: _Capture) -> None:
     path, name = Path(capture.transcript_path), text_hash(capture.transcript_path)[:24]
     last = await brain.journal.log.read(event_log.latest, Kind.TRANSCRIPT_READ, name)
-    offset = last.payload["offset"] if last else 0
+    offset, is_private = (
+        (last.payload["offset"], last.payload["is_private"]) if last else (0, False)
+    )
     while True:
         turns, end = await off_loop(transcript_file.read_on, path, offset)
         if end == offset:
             return
+        if not is_private and any(turn.touched for turn in turns):
+            hidden = (await privacy.veil(brain)).paths
+            is_private = await off_loop(transcripts.has_touched, turns, hidden)
         found: list[Lesson] = await off_loop(list, lessons.candidates(turns))
         found.sort(key=lambda lesson: (lesson.is_narration, lesson.role != "user"))
         # What the brain holds already may have been read from it, and is no news in any case.
         known = await ledger.by_claim(brain, (claim_id(plain(lesson.text)) for lesson in found))
         new = [lesson for lesson in found if claim_id(plain(lesson.text)) not in known]
-        position = NewEvent(Kind.TRANSCRIPT_READ, {"offset": end}, actor=name)
+        position = NewEvent(
+            Kind.TRANSCRIPT_READ, {"offset": end, "is_private": is_private}, actor=name
+        )
         await brain.journal.commit(
-            *(_lesson(one, capture) for one in new[:_LESSONS_AT_ONCE]), position
+            *(_lesson(one, capture, is_private) for one in new[:_LESSONS_AT_ONCE]), position
         )
         offset = end
 
 
-def _lesson(lesson: Lesson, capture: _Capture) -> NewEvent:
-    payload = {
+def _lesson(lesson: Lesson, capture: _Capture, is_private: bool) -> NewEvent:
+    payload: dict[str, object] = {
         "summary": redacted(lesson.text),
         "said_by": lesson.role,
         "project": capture.cwd,
         "session_id": capture.session_id,
     }
+    payload |= {"private": True} if is_private else {}
     payload |= {"durability": "session"} if lesson.is_narration else {}
     return NewEvent(LESSON, payload, Channel.HOOK, HOOK_SOURCE, f"lesson:{claim_id(lesson.text)}")
 

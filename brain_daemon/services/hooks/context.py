@@ -7,18 +7,19 @@ import anyio
 import numpy as np
 from pydantic import BaseModel
 
-from brain_daemon.core import hypotheses, markdown, relevance, transcripts
+from brain_daemon.core import conversation, hypotheses, markdown, relevance, transcripts
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.evidence import Role
 from brain_daemon.core.hook_wording import block, quoted
 from brain_daemon.core.note import split_frontmatter
 from brain_daemon.core.places import FINDINGS, IDENTITY, KILL_LIST
 from brain_daemon.core.privacy import Veil
+from brain_daemon.hook_files import HookFiles
 from brain_daemon.services import hypothesis_book, ledger, privacy, recall
 from brain_daemon.services.agents import health
 from brain_daemon.services.agents.notes import NoteHit
 from brain_daemon.services.brain import Brain, off_loop
-from brain_daemon.services.hooks import relapses
+from brain_daemon.services.hooks import crashes, relapses
 from brain_daemon.services.hooks.relapses import Pace
 from brain_daemon.services.matching import Budget
 from brain_daemon.services.operation import AGENT_ONLY, Call, Operation, Request, Text
@@ -29,6 +30,7 @@ from brain_daemon.store.search import Found
 
 _AT_A_PROMPT = Pace(Budget(embedded=8, judged=2), seconds=0.6)
 _AT_A_STOP = Pace(Budget(embedded=100, judged=12), seconds=3)
+_UNSCREENED = "not yet checked against the kill list"
 _CANDIDATES, _NOTES_SHOWN, _EVENTS_SHOWN = 5, 3, 2
 _IDENTITY_CHARS, _FINDINGS_CHARS, _HYPOTHESES_CHARS = 2500, 3500, 2000
 
@@ -60,7 +62,8 @@ async def _session_start(call: Call, _: Request) -> HookReply:
                 f"The user, in their own words ({IDENTITY}): {quoted(identity, _IDENTITY_CHARS)}"
             )
         lines += await _findings(brain, veil) + await _hypotheses(brain, veil)
-    return HookReply(context=block(lines))
+    off = await off_loop(crashes.problems, HookFiles(brain.home.hooks))
+    return HookReply(context=block(lines), warning=_warning(off))
 
 
 def _identity(text: str) -> str:
@@ -117,8 +120,11 @@ async def _prompt(call: Call, request: SaidRequest) -> HookReply:
         if relevance.is_worth_a_search(prompt):
             group.start_soon(recall_in_time)
         kills = privacy.public_kills(brain, veil)
-        found = await relapses.lines(brain, "The prompt", prompt, kills, _AT_A_PROMPT)
-    return HookReply(context=block([*found, *related]), warning=_warning(found))
+        found = await relapses.find(brain, "The prompt", prompt, kills, _AT_A_PROMPT)
+    return HookReply(
+        context=block([*found.warnings, *found.reminders, *related]),
+        warning=_warning(found.warnings),
+    )
 
 
 async def _related(brain: Brain, prompt: str, veil: Veil) -> list[str]:
@@ -136,10 +142,13 @@ async def _related(brain: Brain, prompt: str, veil: Veil) -> list[str]:
     scope = Scope(public_only=True, with_unreviewed=False)
     events = await searching.find(brain, result.query, result.vector, _EVENTS_SHOWN, scope)
     events = [event for event in events if await _is_relevant(brain, result, event.summary)]
-    if brain.models.judge.is_warm or brain.models.why_no_judge:
-        await searching.mark(brain, events, privacy.public_kills(brain, veil))
+    kills = privacy.public_kills(brain, veil)
+    is_screened = brain.models.judge.is_warm or brain.models.why_no_judge or not kills
+    is_screened = is_screened and not await searching.mark(brain, events, kills)
     for event in (event for event in events if not event.killed):
         about = f"{event.ts[:10]}, {event.provenance_status}, {event.lifecycle_status}"
+        about += "; another event contradicts it" * event.questioned
+        about += "" if is_screened else f"; {_UNSCREENED}"
         lines.append(f"- Event {event.id} ({about}): {quoted(event.summary)}")
     await recall.note_use(brain, shown, [hit.path for hit in shown])
     return ["Related to the prompt:", *lines] if lines else []
@@ -170,21 +179,20 @@ def _note(hit: NoteHit, *, is_screened: bool) -> str:
         about.append(
             f"its claim is {belief.status}, trust {belief.trust:.2f}{', decayed' * belief.decayed}"
         )
-    about += [] if is_screened else ["not yet checked against the kill list"]
+    about += [] if is_screened else [_UNSCREENED]
+    said = hit.snippet if hit.title in hit.snippet else f"{hit.title}: {hit.snippet}"
     dead = "".join(
         f" It repeats the disproven {quoted(k.claim)}: {quoted(k.why)}." for k in hit.killed[:1]
     )
-    return (
-        f"- {quoted(hit.path)} ({'; '.join(about)}).{dead} {quoted(f'{hit.title}: {hit.snippet}')}"
-    )
+    return f"- {quoted(hit.path)} ({'; '.join(about)}).{dead} {quoted(said)}"
 
 
 async def _stop(call: Call, request: SaidRequest) -> HookReply:
-    brain, said = call.brain, transcripts.prose(request.text)
+    brain, said = call.brain, conversation.without_reports(transcripts.prose(request.text))
     relapses.keep_warm(brain)
     kills = privacy.public_kills(brain, await privacy.veil(brain))
-    found = await relapses.lines(brain, "The assistant's reply", said, kills, _AT_A_STOP)
-    return HookReply(warning=_warning(found))
+    found = await relapses.find(brain, "The assistant's reply", said, kills, _AT_A_STOP)
+    return HookReply(warning=_warning(found.warnings))
 
 
 SESSION_START = Operation("hook_session_start", Request, HookReply, AGENT_ONLY, _session_start)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import anyio
 
-from brain_daemon.core import hook_wording
+from brain_daemon.core import conversation, hook_wording
 from brain_daemon.core.errors import StoreError, UnavailableError
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.kills import Kill
@@ -19,6 +19,7 @@ from brain_daemon.services.signals import Topic
 _SHOWN = 3
 # From here on, most rewordings of a claim are in and most other claims on its topic are out.
 _CLOSE = 0.6
+_NEAR = 0.5
 
 
 class Pace(NamedTuple):
@@ -49,11 +50,14 @@ async def warm_up(brain: Brain) -> None:
             await models.judge.read([("It is warm.", "It is not cold.")])
 
 
-async def lines(
-    brain: Brain, whose: str, text: str, kills: Sequence[Kill], pace: Pace
-) -> list[str]:
-    """A line for each killed belief that the text brings back, the sure ones first."""
+class Relapses(NamedTuple):
+    warnings: list[str]  # The sure ones first.
+    reminders: list[str]  # For the assistant alone.
+
+
+async def find(brain: Brain, whose: str, text: str, kills: Sequence[Kill], pace: Pace) -> Relapses:
     models, found = brain.models, Findings()
+    text, is_an_order = await off_loop(conversation.with_orders_as_proposals, text)
     if models.why_no_judge:
         found = await off_loop(matching.by_wording, text, kills)
     elif kills:
@@ -64,9 +68,18 @@ async def lines(
         with suppress(StoreError):
             caught = {"kills": list(found.marks)}
             await brain.journal.commit(NewEvent(Kind.KILL_CAUGHT, caught, actor="hook"))
-    by_id = {kill.id: kill for kill in kills}
-    close = [name for name, cosine in found.unjudged.items() if cosine >= _CLOSE]
-    return [
-        hook_wording.relapse(whose, by_id[name], is_judged=name in found.marks)
-        for name in list(dict.fromkeys([*found.marks, *close]))[:_SHOWN]
-    ]
+    by_id, cosines = {kill.id: kill for kill in kills}, found.nominated
+    close = [name for name in cosines if cosines[name] >= _CLOSE and name not in found.judged]
+    warned = list(dict.fromkeys([*found.marks, *close]))[:_SHOWN]
+    # An order states no belief, so the judge often passes one that acts on a dead idea.
+    near = [n for n in cosines if is_an_order and cosines[n] >= _NEAR and n not in warned][:1]
+    return Relapses(
+        [
+            hook_wording.relapse(whose, by_id[name], is_judged=name in found.marks)
+            for name in warned
+        ],
+        [
+            f"On this subject the user has disproven: {hook_wording.disproof(by_id[n])}"
+            for n in near
+        ],
+    )

@@ -2,13 +2,13 @@
 
 import json
 
-from brain_daemon.core.events import Channel, Event, Kind, NewEvent
+from brain_daemon.core.events import Channel, Event, Kind, NewEvent, timestamp
 from brain_daemon.core.forecasting import Author
 from brain_daemon.core.governance import Link
 from brain_daemon.core.places import LESSONS
-from brain_daemon.core.privacy import is_yes
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.wording import MAX_CLAIM_CHARS, plain, written
+from brain_daemon.core.words import claim_id
 from brain_daemon.services import editing, forecasts, kill_check, kill_list
 from brain_daemon.services.editing import Edit
 from brain_daemon.services.proposing import Choice
@@ -26,8 +26,14 @@ async def _event(choice: Choice) -> Event:
 
 
 async def confirm(choice: Choice) -> list[NewEvent]:
+    """What the item did not show, the owner has not read, and so it may instruct nobody."""
+    event_id, is_read = (choice.proposal.subject[name] for name in ("event", "is_shown_whole"))
     choice.said = "Confirmed. Agents may now act on it."
-    return [governed(choice.proposal.subject["event"], CONFIRMED)]
+    if not is_read:
+        choice.said = (
+            f"Confirmed as evidence. To let it instruct: event govern {event_id} --instruction"
+        )
+    return [governed(event_id, CONFIRMED | {"can_use_as_instruction": is_read})]
 
 
 async def reject(choice: Choice) -> list[NewEvent]:
@@ -38,14 +44,18 @@ async def keep_as_a_note(choice: Choice) -> list[NewEvent]:
     event = await _event(choice)
     text = plain(redacted(choice.wording or event.payload["summary"]))
     await kill_check.refuse_if_killed(choice.call, text)
-    day, is_private = choice.brain.today(), is_yes(event.payload.get("private"))
+    day, is_private = choice.brain.today(), choice.proposal.subject["is_private"]
     path = f"{LESSONS}/{file_name(day, text, str(event.id))}"
     fields = {"date": event.ts[:10], "source_type": "agent", "event": event.id}
     fields |= {"claim": text} if len(text) <= MAX_CLAIM_CHARS else {}
     fields |= {"private": True} if is_private else {}
     header = "".join(f"{k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in fields.items())
-    content = f"---\n{header}---\n# {written(text)}\n\nApproved on {day}.\n"
-    choice.said = f"It is now {path}."
+    project = event.payload.get("project")
+    origin = (
+        f"Said by the {event.payload.get('said_by', 'agent')}{f' in {project}' if project else ''}"
+    )
+    content = f"---\n{header}---\n# {written(text)}\n\n{written(text)} {written(origin)}.\n"
+    choice.said = f"It is now {path}{', which is private' * is_private}."
     # From here on the note speaks for it, with the note's own privacy, edits and decay.
     changes = {**CONFIRMED, **_TAKEN_OVER, "note": path, "sensitivity_tier": "confidential"}
     return [editing.planned(path, Edit.CREATE, content=content), governed(event.id, changes)]
@@ -54,6 +64,10 @@ async def keep_as_a_note(choice: Choice) -> list[NewEvent]:
 async def kill(choice: Choice) -> list[NewEvent]:
     event = await _event(choice)
     claim, why = choice.wording or event.payload["summary"], event.payload["why"]
+    known = choice.brain.journal.kills.all.get(claim_id(claim))
+    if known and not known.revived:
+        choice.said = "It was killed already, and keeps your reason."
+        return [governed(event.id, _TAKEN_OVER)]
     request = kill_list.KillRequest(claim=claim, why=why, cost=event.payload["cost"])
     choice.said = f'Killed "{(await kill_list.kill(choice.brain, request)).claim}".'
     return [governed(event.id, _TAKEN_OVER)]
@@ -69,7 +83,7 @@ async def have_it_graded(choice: Choice) -> list[NewEvent]:
 
 async def confirm_link(choice: Choice) -> list[NewEvent]:
     choice.said = "Confirmed."
-    return confirmation_of(Link(**choice.proposal.subject["link"]))
+    return confirmation_of(Link(**choice.proposal.subject["link"]), timestamp(choice.brain.clock()))
 
 
 async def reject_link(choice: Choice) -> list[NewEvent]:

@@ -17,6 +17,7 @@ from brain_daemon.core.governance import (
 )
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.words import one_line
+from brain_daemon.services.brain import Brain
 from brain_daemon.services.operation import (
     OWNER_ONLY,
     OWNER_OR_AGENT,
@@ -68,10 +69,10 @@ def governed(event_id: int, changes: dict[str, Any]) -> NewEvent:
     return NewEvent(Kind.GOVERNED, {"changes": {event_id: changes}}, Channel.OWNER)
 
 
-def confirmation_of(link: Link) -> list[NewEvent]:
+def confirmation_of(link: Link, now: str) -> list[NewEvent]:
     confirmed = link._replace(review_status="confirmed")
     events = [NewEvent(Kind.LINKED, confirmed._asdict(), Channel.OWNER)]
-    if link.relation == "supersedes":
+    if link.relation == "supersedes" and confirmed.is_live(now):
         events.append(governed(link.to_event_id, {"lifecycle_status": "superseded"}))
     return events
 
@@ -89,7 +90,9 @@ async def link(call: Call, wanted: Link) -> tuple[int, bool]:
     async with call.brain.locks["linking"]:
         known = [old for old in await journal.read(records.links_of, ends) if old[:3] == wanted[:3]]
         if call.caller == Caller.OWNER:
-            [(event, _), *_] = await journal.commit(*confirmation_of(wanted))
+            [(event, _), *_] = await journal.commit(
+                *confirmation_of(wanted, timestamp(call.brain.clock()))
+            )
         elif not known:
             [(event, _)] = await journal.commit(NewEvent(Kind.LINKED, wanted._asdict()))
     return (known[0].id, False) if known else (event.id, True)
@@ -191,17 +194,28 @@ class DecisionsReply(BaseModel):
     decisions: list[DecisionRow]
 
 
-async def _decisions(call: Call, request: DecisionsRequest) -> DecisionsReply:
-    brain, now = call.brain, timestamp(call.brain.clock())
-    active = await brain.journal.read(records.decisions)
-    links = await brain.journal.read(records.links_of, [record.id for record in active])
-    others = await brain.journal.read(records.by_ids, {one.from_event_id for one in links})
+async def bearing_on(brain: Brain, ids: Collection[int]) -> dict[tuple[int, str], list[Bearing]]:
+    """By event and relation, the live edges to it from events that still count."""
+    now, links = timestamp(brain.clock()), await brain.journal.read(records.links_of, ids)
+    others = (
+        await brain.index.read(records.by_ids, {one.from_event_id for one in links})
+        if links
+        else {}
+    )
     bearing: dict[tuple[int, str], list[Bearing]] = {}
     for one in links:
         source = others[one.from_event_id]
         if one.is_live(now) and source.governance.still_counts:
             row = Bearing(**dict(LinkRow.of(one, now)), summary=source.summary)
             bearing.setdefault((one.to_event_id, one.relation), []).append(row)
+    return bearing
+
+
+async def _decisions(call: Call, request: DecisionsRequest) -> DecisionsReply:
+    brain, now = call.brain, timestamp(call.brain.clock())
+    every = await brain.journal.read(records.decisions)
+    active = [one for one in every if one.governance.at(now).lifecycle_status == "active"]
+    bearing = await bearing_on(brain, [record.id for record in active])
     rows = [
         DecisionRow(
             **fields_of(brain, record),

@@ -19,7 +19,7 @@ from brain_daemon.services.brain import off_loop
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.records import tracing
 from brain_daemon.sources.event_export import EventExport
-from brain_daemon.store import records, traces
+from brain_daemon.store import event_log, records, traces
 from brain_daemon.store.database import Connection
 from brain_daemon.store.foreign_log import ForeignLog
 from brain_daemon.store.traces import Item, Trace
@@ -49,6 +49,8 @@ class ImportReply(BaseModel):
 def _opened(path: Path) -> ForeignLog | EventExport:
     if not path.is_absolute():
         raise UsageError("file must be an absolute path")
+    if not path.is_file():
+        raise UnreadableError(f"There is no file {path}.")
     with path.open("rb") as stream:
         is_database = stream.read(16) == b"SQLite format 3\0"
     source = ForeignLog(path) if is_database else EventExport(path)
@@ -64,6 +66,7 @@ class _Import:
     reply: ImportReply = field(default_factory=ImportReply)
     ours: dict[str, int] = field(default_factory=dict)  # Our id for each of theirs.
     bookkeeping: int = 0
+    mended: list[int] = field(default_factory=list)
 
     async def _batches(
         self, table: str, read: Callable[[Row], _T | None]
@@ -77,10 +80,9 @@ class _Import:
                         yield row, item
                 except UnreadableError as error:
                     self.reply.skipped += 1
+                    which = f", id {row['id']}" if "id" in row else ""
                     if self.reply.skipped <= _FAULTS_LISTED:
-                        self.reply.notices.append(
-                            f"Skipped in {table}, {row.get('id', '')}: {error}"
-                        )
+                        self.reply.notices.append(f"Skipped in {table}{which}: {error}")
 
         rows = readable()
         while batch := await off_loop(lambda: list(islice(rows, _BATCH))):
@@ -99,15 +101,33 @@ class _Import:
             return foreign_events.event(row, scan=brain.settings.events.policy != "off")
 
         async for batch in self._batches("events", read):
-            appended = await brain.journal.commit(*(event for _, event in batch))
+            own = await self._exported_from_here([row for row, _ in batch])
+            new = [(row, event) for row, event in batch if str(row.get("id")) not in own]
+            self.ours |= own
+            reply.already_here += len(batch) - len(new)
+            appended = await brain.journal.commit(*(event for _, event in new))
             wanted = {}
-            for (row, _), (event, is_new) in zip(batch, appended, strict=True):
+            for (row, read_as), (event, is_new) in zip(new, appended, strict=True):
                 self.ours[str(row.get("id"))] = event.id
                 reply.imported += is_new
                 reply.already_here += not is_new
-                wanted[event.id] = _governance(event, rulings.get(str(row.get("id")), {}))
+                self.mended += [event.id] * foreign_events.is_mended(read_as)
+                theirs = row.get("governance") or rulings.get(str(row.get("id")))
+                wanted[event.id] = _governance(event, theirs if isinstance(theirs, dict) else {})
             await self._govern(wanted)
             self.call.progress("Importing events", len(self.ours), len(self.ours))
+
+    async def _exported_from_here(self, rows: list[Row]) -> dict[str, int]:
+        theirs = {row["id"]: row for row in rows if type(row.get("id")) is int and "channel" in row}
+        ours = await self.call.brain.journal.log.read(event_log.by_ids, theirs)
+        return {
+            str(event.id): event.id
+            for event in ours.values()
+            if all(
+                getattr(event, n) == theirs[event.id].get(n)
+                for n in ("ingested_at", "ts", "type", "channel")
+            )
+        }
 
     async def _govern(self, wanted: dict[int, Governance]) -> None:
         journal = self.call.brain.journal
@@ -208,7 +228,12 @@ async def _import(call: Call, request: ImportRequest) -> ImportReply:
             f"{request.file} is neither an events.db nor an export of one. {reply.notices[0]}"
         )
     if run.bookkeeping:
-        reply.notices.append(f"Left out {run.bookkeeping:,} events of another brain's own work.")
+        reply.notices.append(f"Left out {run.bookkeeping:,} events of a brain's own work.")
+    if run.mended:
+        reply.notices.append(
+            f"{len(run.mended):,} events had a time or a payload that could not be read, and "
+            f"keep it as text, such as event {run.mended[0]}."
+        )
     if others := sorted(set(await off_loop(run.source.tables)) - _TABLES - set(_LINK_TABLES)):
         reply.notices.append(f"Tables that were not imported: {', '.join(others)}.")
     return reply

@@ -9,6 +9,7 @@ from brain_daemon.core import write_policy
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import BRAIN_SOURCE, Channel, Event, NewEvent, moment_or_none
 from brain_daemon.core.governance import PROPOSAL_SOURCE, Link
+from brain_daemon.core.words import text_hash
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.operation import (
     OWNER_ONLY,
@@ -54,7 +55,7 @@ async def _record(call: Call, request: RecordRequest) -> RecordReply:
     if request.corrects:
         await governing.existing(call, [request.corrects])
     event, is_new = await store(brain, request, Channel.AGENT if is_agent else Channel.RECORDED)
-    if request.corrects and is_new:
+    if request.corrects:
         await governing.link(call, Link(event.id, request.corrects, "supersedes", weight=1))
     return RecordReply(
         event_id=event.id,
@@ -81,7 +82,8 @@ async def store(brain: Brain, request: RecordRequest, channel: Channel) -> event
         **about,
         payload=payload,
         channel=channel,
-        dedupe_key=request.dedupe_key,
+        # Hashed, as no redaction can reach it.
+        dedupe_key=request.dedupe_key and text_hash(request.dedupe_key),
         ts=request.ts and moment("ts", request.ts),
     )
     [appended] = await brain.journal.commit(new)

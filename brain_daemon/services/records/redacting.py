@@ -1,19 +1,26 @@
 """`event redact`: the one exception to append-only, for a secret that got in."""
 
 import json
-from dataclasses import replace
+import re
+from dataclasses import asdict, replace
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Channel, Event, Kind, NewEvent
+from brain_daemon.core.governance import HOOK_SOURCE, PROPOSAL_SOURCE
 from brain_daemon.core.secrets import redacted
 from brain_daemon.services import indexing
 from brain_daemon.services.operation import OWNER_ONLY, Call, EventId, Line, Operation, Request
 from brain_daemon.store import event_log, records
 
 _GONE = "[redacted]"
+_FREE_TEXT = frozenset(
+    """claim text why revive_if rule reason rationale summary details content line replaced_lines
+    name title url cited_url trade cites old new asked said evidence""".split()
+)
+_ID = re.compile("[0-9a-f]{64}")
 
 
 class RedactRequest(Request):
@@ -40,11 +47,15 @@ async def _redact(call: Call, request: RedactRequest) -> RedactReply:
             "out only the secret, give that with --secret-stdin."
         )
     left = _without(event, request.secret)
+    if request.secret and request.secret in json.dumps(asdict(left), ensure_ascii=False):
+        raise BrainError(
+            f"Event {event.id} needs that text where it stands, so nothing was changed."
+        )
     if is_changed := left != event:
         why = request.why and redacted(request.why.replace(request.secret or _GONE, _GONE))
         order = {"id": event.id, "why": why, "left": _GONE if is_whole else None}
         await journal.redact(NewEvent(Kind.REDACTED, order, Channel.OWNER), left)
-    elif not is_whole and _GONE not in json.dumps(event.payload):
+    elif not is_whole and _GONE not in json.dumps(asdict(event)):
         raise BrainError(f"Event {event.id} does not hold that text.")
     # Done again even if nothing changed, since a crash may have come before it.
     await journal.log.scrub()
@@ -64,15 +75,23 @@ def _without(event: Event, secret: str | None) -> Event:
     if secret is None:
         return replace(event, payload={"summary": _GONE}, actor=None, attachment_uri=None)
 
-    def blanked(value: Any) -> Any:
+    def blanked(value: Any, *, is_free: bool) -> Any:
         if isinstance(value, dict):
-            return {key: blanked(inner) for key, inner in value.items()}
+            return {
+                blanked(key, is_free=is_free): blanked(inner, is_free=is_free or key in _FREE_TEXT)
+                for key, inner in value.items()
+            }
         if isinstance(value, list):
-            return list(map(blanked, value))
-        return value.replace(secret, _GONE) if isinstance(value, str) else value
+            return [blanked(inner, is_free=is_free) for inner in value]
+        is_an_id = _ID.fullmatch(str(value)) and value != secret
+        if is_free and secret in str(value) and not (is_ours and is_an_id):
+            return str(value).replace(secret, _GONE)
+        return value
 
-    parts = {name: blanked(getattr(event, name)) for name in ("payload", "actor", "attachment_uri")}
-    return replace(event, **parts)
+    # In what the brain wrote itself, a changed id, date or state would break every later replay.
+    is_ours = Channel(event.channel).is_replayed or event.source in (HOOK_SOURCE, PROPOSAL_SOURCE)
+    names = ("payload", "actor", "attachment_uri")
+    return replace(event, **{n: blanked(getattr(event, n), is_free=not is_ours) for n in names})
 
 
 REDACT = Operation(

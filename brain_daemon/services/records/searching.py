@@ -15,6 +15,7 @@ from brain_daemon.services.brain import Brain
 from brain_daemon.services.judging import Judging
 from brain_daemon.services.kill_list import Disproof
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request, Text
+from brain_daemon.services.records import governing
 from brain_daemon.services.records.rows import RecordRow, fields_of
 from brain_daemon.services.signals import Progress
 from brain_daemon.store import record_search, records
@@ -71,15 +72,26 @@ async def _let_a_burst_pass(brain: Brain) -> None:
 class EventHit(RecordRow):
     score: float
     killed: list[Disproof]
+    questioned: bool  # A live edge contradicts it.
 
 
 async def find(
     brain: Brain, query: str, vector: QueryVector | None, limit: int, scope: Scope
 ) -> list[EventHit]:
     scores = await brain.journal.read(record_search.search, query, vector, limit, scope)
-    found = await brain.index.read(records.by_ids, scores) if scores else {}
+    if not scores:
+        return []
+    found, bearing = (
+        await brain.index.read(records.by_ids, scores),
+        await governing.bearing_on(brain, scores),
+    )
     return [
-        EventHit(**fields_of(brain, found[event_id]), score=round(score, 4), killed=[])
+        EventHit(
+            **fields_of(brain, found[event_id]),
+            score=round(score, 4),
+            killed=[],
+            questioned=(event_id, "contradicts") in bearing,
+        )
         for event_id, score in scores.items()
     ]
 
