@@ -18,7 +18,7 @@ async def _follow(worker: Worker, desk: Desk) -> None:
     while True:
         await tailing.follow(worker.brain, desk, worker.progress)
         await worker.rest(0)
-        if await tailing.wait_for_lines(desk, 1):
+        if await tailing.wait_for_lines(desk):
             retry = 1
         else:
             await worker.rest(retry, desk.part(tailing.Following).try_again)

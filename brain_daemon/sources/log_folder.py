@@ -4,7 +4,7 @@ import glob
 import gzip
 import os
 import stat
-import time
+import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +14,7 @@ from typing import IO, NamedTuple, Protocol
 from brain_daemon.core import log_cursor
 from brain_daemon.core.errors import UnavailableError, UnreadableError
 
-_LOOK_EVERY_SECONDS = 0.05
+_LOOK_EVERY_SECONDS = 0.1
 _SUMMED_AT_ONCE = 1 << 18
 
 
@@ -52,6 +52,7 @@ class LogFolder(Protocol):
 class LocalFolder:
     def __init__(self, folder: str) -> None:
         self._root = Path(folder)
+        self._closed = threading.Event()
 
     def listing(self, *patterns: str) -> list[LogFile]:
         with _failing_as_unavailable(self._root), suppress(FileNotFoundError):
@@ -85,14 +86,19 @@ class LocalFolder:
 
     def wait(self, name: str, signature: str, seconds: float) -> None:
         """By polling, because macOS tells nothing of writes to a file that stays open."""
-        end = time.monotonic() + seconds
-        while time.monotonic() < end:
-            time.sleep(_LOOK_EVERY_SECONDS)
-            if (file.signature if (file := self._about(name)) else "") != signature:
+        path = str(self._root / name)
+        for _ in range(1 + round(seconds / _LOOK_EVERY_SECONDS)):
+            if self._closed.wait(_LOOK_EVERY_SECONDS):
+                return
+            try:
+                found = os.stat(path)  # noqa: PTH116 - this is most of an idle daemon's work
+            except OSError:
+                found = None
+            if (_signature(found) if found and stat.S_ISREG(found.st_mode) else "") != signature:
                 return
 
     def close(self) -> None:
-        """It holds nothing open."""
+        self._closed.set()
 
     def _about(self, name: str) -> LogFile | None:
         path = self._root / name
@@ -101,8 +107,7 @@ class LocalFolder:
                 found = path.stat()
             except FileNotFoundError:
                 return None
-        signature = f"{found.st_ino} {found.st_size} {found.st_mtime_ns}"
-        file = LogFile(name, found.st_ino, found.st_size, found.st_mtime, signature)
+        file = LogFile(name, found.st_ino, found.st_size, found.st_mtime, _signature(found))
         return file if stat.S_ISREG(found.st_mode) else None
 
     @contextmanager
@@ -114,6 +119,10 @@ class LocalFolder:
                     yield stream
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 raise UnreadableError(f"{path} is not a whole gzip file") from error
+
+
+def _signature(found: os.stat_result) -> str:
+    return f"{found.st_ino} {found.st_size} {found.st_mtime_ns}"
 
 
 @contextmanager

@@ -91,12 +91,14 @@ async def _read_on(brain: Brain, desk: Desk, progress: Progress, *, thorough: bo
         raise UnavailableError(f"{desk.name}: {tail.faults[0]}")
 
 
-async def wait_for_lines(desk: Desk, seconds: float) -> bool:
+async def wait_for_lines(desk: Desk) -> bool:
     """False when the log cannot be watched just now."""
     following = desk.part(Following)
     if following.tail is None or following.trouble in ("unreachable", "unreadable"):
         return False
     log = following.tail.log
+    # A wait on a server takes up the connection, which `sync` may want.
+    seconds = 1 if log.name.host else min(3, desk.settings.deadline_seconds / 2)
     try:
         await off_loop(log.folder.wait, log.name.name, following.tail.signature, seconds)
     except BrainError:
