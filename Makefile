@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: run install test test-ollama test-ssh test-wheel lint bench docs lock judge-graph
+.PHONY: run install test test-imap test-ollama test-ssh test-voice test-wheel lint bench docs lock judge-graph
 
 run: install
 	$(BIN)/brainctl init
@@ -23,6 +23,15 @@ test-ollama: .venv/installed-dev
 # Needs OpenSSH's server and rsync. It starts an sshd of its own, on loopback.
 test-ssh: .venv/installed-dev
 	$(BIN)/pytest -m ssh
+
+# Needs Dovecot. It starts one of its own, on loopback.
+test-imap: .venv/installed-dev
+	$(BIN)/pytest -m imap
+
+# Needs espeak-ng. It installs the voice extra, and downloads the speech model.
+test-voice: .venv/installed-dev
+	$(PIP) -r requirements-voice.lock
+	$(BIN)/pytest -m voice
 
 test-wheel: .venv/installed-dev
 	$(BIN)/python -m scripts.check_install
@@ -43,6 +52,7 @@ docs: .venv/installed-dev
 lock: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header pyproject.toml -o requirements.lock
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --extra dev -c requirements.lock pyproject.toml -o requirements-dev.lock
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --extra voice -c requirements.lock pyproject.toml -o requirements-voice.lock
 
 judge-graph:
 	$(PYTHON) -m venv .venv-export

@@ -17,6 +17,7 @@ class Channel(StrEnum):
     AGENT = "agent"  # Through MCP.
     HOOK = "hook"
     IMPORTED = "imported"
+    SOURCE = "source"  # Mail, a calendar, a chat and the like.
 
     @property
     def is_replayed(self) -> bool:
@@ -56,6 +57,7 @@ class Kind(StrEnum):
     REVIEWED_ELSEWHERE = "record.reviewed_elsewhere"
     TRANSCRIPT_READ = "transcript.read"
     PRIVATE_NOTES = "note.private"
+    SOURCE_RAN = "source.ran"
     JOB_RAN = "job.ran"
     PAUSED = "generation.paused"
     NOTE_SEEN = "note.seen"

@@ -60,6 +60,32 @@ JUDGE = PinnedModel(
         ),
     ),
 )
+# Fetched only when there is a voice memo to transcribe.
+SPEECH = PinnedModel(
+    "speech",
+    "openai/whisper-base",
+    "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    (
+        PinnedFile(
+            "config.json", 1983, "a153c53883a6799b6f056b4a8d1a515c9926d03994682ba88a7616618d7da0c1"
+        ),
+        PinnedFile(
+            "generation_config.json",
+            3807,
+            "444b3f636d2fff89dd9ecf549e2a085b61f7ff0fa0246d4628bac6a3b8cc9ba4",
+        ),
+        PinnedFile(
+            "tokenizer.json",
+            2_480_466,
+            "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566",
+        ),
+        PinnedFile(
+            "model.safetensors",
+            290_403_936,
+            "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+        ),
+    ),
+)
 BUILT_IN = {model.role: model for model in (EMBEDDER, JUDGE)}
 
 

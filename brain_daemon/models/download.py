@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from brain_daemon.core.errors import UnavailableError
-from brain_daemon.models.catalog import BUILT_IN, ModelFiles, PinnedModel, first_altered_file
+from brain_daemon.models.catalog import (
+    BUILT_IN,
+    SPEECH,
+    ModelFiles,
+    PinnedModel,
+    first_altered_file,
+)
 
 _REPORT_EVERY_SECONDS = 0.2
 
@@ -59,7 +65,7 @@ def main(role: str) -> None:
             print(json.dumps({"done": done}), flush=True)
 
     try:
-        download(BUILT_IN[role], report)
+        download((BUILT_IN | {SPEECH.role: SPEECH})[role], report)
     except Exception as error:  # noqa: BLE001 - the hub raises many kinds; the parent needs the text
         print(json.dumps({"error": " ".join(str(error).split())[:300]}), flush=True)
         sys.exit(1)

@@ -11,6 +11,7 @@ from brain_daemon.services import (
     model_care,
     reconfiguring,
     screening,
+    sources,
     status,
     summarising,
     upkeep,
@@ -38,6 +39,7 @@ async def _sync(call: Call, _: Request) -> Standing:
         await inbox.drain(brain, progress)
     with brain.reporting("hook captures"):
         await captures.deliver(brain, progress)
+    await sources.run_due(brain, progress)
     await crashes.write_page(brain)
     await model_care.download_missing(brain, progress)
     # A daemon summarises in its own time. With none, this is the only chance.

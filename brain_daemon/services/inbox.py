@@ -6,6 +6,7 @@ wait as `.url` files in the home, where a secret in one stays out of the event l
 
 import importlib
 import math
+import stat
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -23,7 +24,8 @@ from brain_daemon.core.words import text_hash
 from brain_daemon.services import filing
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.signals import Progress, Topic
-from brain_daemon.sources import formats, links
+from brain_daemon.services.sourcing import Reading
+from brain_daemon.sources import formats, links, sniffing
 from brain_daemon.sources.document import Origin
 from brain_daemon.sources.drops import Drop, list_drops
 from brain_daemon.store import captures
@@ -31,6 +33,7 @@ from brain_daemon.store.index import IndexResetError
 
 log = structlog.get_logger()
 MAX_ATTEMPTS = 3
+VIA = "a file"  # In place of a source's name, which can have no space.
 _DRAIN_ROUNDS = 30  # A file that never stops changing must not hold `sync` for ever.
 _RETRY_SECONDS = 1.0
 _OUTAGE_RETRY_SECONDS = 15.0
@@ -102,7 +105,7 @@ async def step(brain: Brain, lane: Lane, progress: Progress) -> list[Hold]:
                 holds[drop.key], not_before[drop.name] = hold, hold.until
                 continue
             not_before[drop.name] = math.inf
-            if hold := await _attempt(brain, lane, drop):
+            if hold := await _attempt(brain, lane, drop, progress):
                 holds[drop.key] = hold
             else:
                 # Listed again, so that what was dropped just now does not wait for a whole folder.
@@ -139,10 +142,12 @@ async def _settling(brain: Brain, lane: Lane, drop: Drop) -> Hold | None:
     return _hold(drop.name, "it is settling", left) if left > 0 else None
 
 
-async def _attempt(brain: Brain, lane: Lane, drop: Drop) -> Hold | None:
+async def _attempt(brain: Brain, lane: Lane, drop: Drop, progress: Progress) -> Hold | None:
     name = drop.name
     try:
         try:
+            if lane is not Lane.LINKS and (kind := await off_loop(_kind_of_source, drop)):
+                return await _read_as_a_source(brain, drop, kind, progress)
             data = await off_loop(drop.read, brain.settings.inbox.max_file_mb)
             origin = Origin(name)
             if lane is Lane.LINKS:
@@ -174,6 +179,27 @@ async def _attempt(brain: Brain, lane: Lane, drop: Drop) -> Hold | None:
         return await _count_failure(
             brain, drop, name, f"an internal error ({type(error).__name__})"
         )
+
+
+def _kind_of_source(drop: Drop) -> str | None:
+    """Anything but a plain file that is all here is left for `Drop.read` to refuse."""
+    is_plain = stat.S_ISREG(drop.found.st_mode) and not files.is_evicted(drop.found)
+    return sniffing.kind_of(drop.path) if is_plain and drop.found.st_size else None
+
+
+async def _read_as_a_source(brain: Brain, drop: Drop, kind: str, progress: Progress) -> Hold | None:
+    """It is read where it lies and then moved, so a mailbox may be of any size."""
+    reading = Reading(brain, VIA, kind, progress)
+    if faults := (await reading.run(drop.path, {}, {}))["faults"]:
+        raise UnreadableError(
+            f"{reading.read:,} items were taken in, and {len(faults):,} not: {faults[0]}"
+        )
+    if not await off_loop(drop.is_unchanged):
+        return _hold(drop.name, "it changed while it was read", 0)
+    kept = brain.home.originals / drop.key / filing.safe_name(drop.name)
+    await off_loop(files.move, drop.path, kept)
+    log.info("source.dropped", name=redacted(drop.name), kind=kind, added=reading.added)
+    return None
 
 
 async def _file(brain: Brain, lane: Lane, drop: Drop, data: bytes, origin: Origin) -> Hold | None:

@@ -20,6 +20,7 @@ from brain_daemon.services import (
     own_lists,
     proposing,
     screening,
+    sources,
     summarising,
 )
 from brain_daemon.services.brain import Brain, off_loop
@@ -198,7 +199,7 @@ async def _problems(brain: Brain) -> list[str]:
             f"{brain.settings.models.distil} gave no usable summary of {len(failed)} captures, "
             f"such as {failed[0].path}. They keep extractive ones until models.distil changes."
         )
-    found += await oversight.problems(brain)
+    found += await oversight.problems(brain) + await sources.problems(brain)
     found += await off_loop(crashes.problems, HookFiles(brain.home.hooks))
     found += await off_loop(_folder_faults, brain)
     return list(dict.fromkeys(map(redacted, found)))

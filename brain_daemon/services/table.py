@@ -24,6 +24,7 @@ from brain_daemon.services import (
     recall,
     review,
     rulings,
+    sources,
     status,
     upkeep,
 )
@@ -95,6 +96,9 @@ _DECLARED: list[AnyOperation] = [
     importing.IMPORT,
     tracing.TRACES,
     captures.EDITS,
+    sources.LIST,
+    sources.RUN,
+    sources.READ_FILE,
     catching_up.SYNC,
     catching_up.REBUILD,
     jobs.RUN_JOB,

@@ -15,6 +15,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from brain_daemon.core.encoding import Decoded, decode
 from brain_daemon.core.errors import ConfigError, UnreadableError
+from brain_daemon.core.secrets import redacted
 from brain_daemon.settings.schema import Settings
 
 
@@ -112,7 +113,7 @@ def _explain(fault: ErrorDetails) -> str:
         return f"{key}: must be a table. Write [{key}], then its keys{': ' if keys else ''}{keys}."
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     given = "" if isinstance(fault["input"], dict) else f" = {fault['input']!r}"
-    return f"{key}{given}: {reason}."
+    return redacted(f"{key}{given}: {reason}.")
 
 
 def _unknown(location: Sequence[str]) -> str:
@@ -141,6 +142,7 @@ def _check_folders(settings: Settings, path: Path) -> None:
         "vault.path": settings.vault.path,
         "the brain's home": path.parent,
         "your home folder": Path.home(),
+        **{f"sources.{name}": Path(source.location) for name, source in settings.sources.items()},
         **{f"bots.{name}.log": Path(bot.log) for name, bot in settings.bots.items()},
     }
     if mirror := settings.mirror.path:

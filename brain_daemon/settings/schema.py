@@ -6,7 +6,15 @@ from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    model_validator,
+)
 
 from brain_daemon.core import expressions
 from brain_daemon.core.errors import UsageError
@@ -54,6 +62,14 @@ def _in_vault(folders: list[str]) -> list[str]:
     ):
         raise ValueError('write each folder from the top of the vault, as "journal" or "work/hr"')
     return tidy
+
+
+def _location(location: str) -> str:
+    if "://" not in location:
+        return str(_absolute(Path(location)))
+    if location.startswith("imap") and urlsplit(location).password:
+        raise ValueError("keep the password in the keychain, or name its variable as password_env")
+    return location
 
 
 def _below(pattern: str) -> str:
@@ -158,6 +174,8 @@ class ModelSettings(Section):
     """Read the built-in embedder from this folder."""
     judge_folder: Folder | None = None
     """Read the judge from this folder."""
+    speech_folder: Folder | None = None
+    """Transcribe with this Whisper model, in safetensors or in faster-whisper's own form."""
     judge_idle_seconds: Seconds = 120
     """How long an unused judge stays in memory."""
 
@@ -306,6 +324,25 @@ class BotSettings(Section):
         return self
 
 
+class SourceSettings(Section):
+    kind: Annotated[Name, _ANY_CASE]
+    """Its reader: `mail`, `imap`, `calendar`, `whatsapp` and so on, or a plug-in's."""
+    location: Annotated[str, AfterValidator(_location)]
+    """A file, a folder or a URL."""
+    every_minutes: float = Field(30, ge=1, le=525_600)
+    """How often it is read."""
+    private: bool | None = None
+    """Whether its events are private. Unset: the personal kinds are."""
+    distil: bool | list[str] = False
+    """Make a note in `learning/` of each item, or of those with one of these words in them."""
+    domain: Name | None = None
+    """The folder under `learning/` for those notes. Unset: by their keywords."""
+    quiet_days: Days | None = Field(None, le=36_500)
+    """It is out of date once its newest item is this old. Unset: by its kind."""
+    options: dict[str, JsonValue] = {}
+    """What its kind takes, such as `me` or `date_order`."""
+
+
 class DomainSettings(Section):
     keywords: list[str] = []
     """Words that file a capture under `learning/NAME/`."""
@@ -330,6 +367,7 @@ class Settings(Section):
     notify: NotifySettings = NotifySettings()
     oversight: OversightSettings = OversightSettings()
     bots: dict[Name, BotSettings] = {}
+    sources: dict[Name, SourceSettings] = {}
     domains: dict[Name, DomainSettings] = {}
 
     @property

@@ -12,7 +12,7 @@ from brain_daemon.sources.document import Document, Origin
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst", ".org")
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
-_KNOWN = "The inbox reads text, Markdown, PDF, HTML, DOCX, .url and .webloc"
+_KNOWN = "The inbox reads text, Markdown, PDF, HTML, DOCX, .url, .webloc and the files of sources"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _HTML_START = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)?<(?:!doctype html|html)", re.I | re.S

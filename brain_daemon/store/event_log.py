@@ -147,6 +147,19 @@ def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Event]:
     return {row[0]: _event(row) for row in rows}
 
 
+def versions(
+    db: Connection, channel: Channel, source: str, keys: Iterable[str]
+) -> dict[str, tuple[int, dict[str, Any]]]:
+    """For events keyed `KEY:NUMBER`, how many each key has, and the payload of its last."""
+    rows = db.execute(
+        """SELECT wanted.value, count(*), payload_json, max(events.id)
+        FROM json_each(?) AS wanted CROSS JOIN events WHERE channel = ? AND source = ?
+        AND dedupe_key > wanted.value || ':' AND dedupe_key < wanted.value || ';' GROUP BY 1""",
+        (listed(keys), channel, source),
+    )
+    return {key: (count, json.loads(payload)) for key, count, payload, _ in rows}
+
+
 def page(db: Connection, filters: dict[str, str], after: int, limit: int) -> list[Event]:
     """In the order of arrival."""
     where = " AND ".join(["id > :after", *(f"+{_FILTERS[name]}" for name in filters)])

@@ -190,11 +190,14 @@ MIGRATIONS = [
         by_owner INTEGER NOT NULL DEFAULT 0,
         note TEXT,
         file TEXT,
+        -- For a source's event, what its later versions share with it.
+        thing TEXT,
         embedded INTEGER NOT NULL,
         CHECK (NOT can_use_as_instruction OR provenance_status IN ('user_confirmed', 'imported'))
     ) STRICT;
     CREATE INDEX records_by_time ON records (ts);
     CREATE INDEX records_by_file ON records (file) WHERE file NOT NULL;
+    CREATE INDEX records_by_thing ON records (thing) WHERE thing NOT NULL;
     CREATE INDEX records_to_embed ON records (id) WHERE NOT embedded;
     CREATE INDEX records_to_review ON records (id)
         WHERE review_status = 'pending' AND channel != 'imported';

@@ -41,8 +41,19 @@ def add(db: Connection, event: Event) -> None:
         "embedded": is_edit,  # They are many, and are looked up by their file.
         "file": event.payload.get("path") if is_edit else None,
     }
+    if event.channel == Channel.SOURCE and (key := event.payload.get("item", {}).get("key")):
+        row["thing"] = f"{event.source} {key}"
+        # An old version must not stay public when its source has been made private.
+        sql = """UPDATE records SET lifecycle_status = 'superseded', sensitivity_tier =
+            iif(:sensitivity_tier = 'internal', sensitivity_tier, :sensitivity_tier)
+            WHERE thing = :thing"""
+        db.execute(sql, row)
     db.execute(f"INSERT INTO records ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
-    rest = (text for place, text in texts(event.payload) if place != "summary")
+    rest = (
+        text
+        for place, text in texts(event.payload)
+        if place != "summary" and not (row.get("thing") and place.startswith("item."))
+    )
     body = searchable("\n".join([summary, *rest]))
     db.execute("INSERT INTO record_words (rowid, body) VALUES (?, ?)", (event.id, body))
 

@@ -20,6 +20,7 @@ from brain_daemon.interfaces.cli import (
     oversight,
     records,
     review,
+    sources,
     status,
 )
 from brain_daemon.interfaces.cli.output import print_json_error
@@ -41,7 +42,7 @@ _GROUPS: dict[str, list[click.Command]] = {
     "Your decisions": [review.review, review.adopt],
     "Forecasts": [forecasts.predict, forecasts.resolve, forecasts.forecasts, forecasts.calibration],
     "Bots": [oversight.verdicts, oversight.oversight],
-    "Events": [records.event, records.decisions],
+    "Events": [sources.sources, records.event, records.decisions],
     "Agents": [agents.hooks, agents.mcp, agents.edits, agents.traces],
     "Upkeep": [status.sync, status.rebuild, jobs.job, status.pause, status.resume],
 }

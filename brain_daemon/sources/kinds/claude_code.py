@@ -1,0 +1,36 @@
+"""What was said in Claude Code's transcripts, without tools' output or injected context."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from brain_daemon.core import transcripts
+from brain_daemon.core.events import moment_or_none
+from brain_daemon.sources.items import Item, Source
+
+
+def read(source: Source) -> Iterator[Item]:
+    return source.each_file(_file, "*.jsonl")
+
+
+def _file(_source: Source, path: Path) -> Iterator[Item]:
+    with path.open("rb") as lines:
+        for line in lines:
+            for role, text, *_ in transcripts.turns([line]):
+                if role not in ("user", "assistant") or not (
+                    said := transcripts.prose(text).strip()
+                ):
+                    continue
+                row = json.loads(line.decode("utf-8-sig", "replace"))
+                when = moment_or_none(row.get("timestamp"))
+                yield Item(
+                    f"{row.get('uuid')} {when} {said}",
+                    "transcript",
+                    f"{role}: {said}",
+                    datetime.fromisoformat(when) if when else None,
+                    said if len(said) > 400 else "",
+                    role,
+                    # Most of it was only true at the time, so recall leaves it out unless asked.
+                    fields={"project": str(row.get("cwd", "")), "durability": "session"},
+                )

@@ -1,0 +1,43 @@
+"""WhatsApp exports, as text or zipped."""
+
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from brain_daemon.core import whatsapp
+from brain_daemon.core.encoding import decode
+from brain_daemon.sources.items import Item, Source, UnreadableError
+
+
+def read(source: Source) -> Iterator[Item]:
+    return source.each_file(_file, "*.txt", "*.zip")
+
+
+def _text(path: Path) -> str:
+    if not zipfile.is_zipfile(path):
+        return decode(path.read_bytes()).text
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            if name.endswith(".txt") and whatsapp.is_an_export(
+                (text := decode(archive.read(name)).text)[:8000]
+            ):
+                return text
+    raise UnreadableError("the archive holds no chat")
+
+
+def _file(source: Source, path: Path) -> Iterator[Item]:
+    repeats = Counter[str]()
+    messages = list(whatsapp.messages(_text(path), source.options.get("date_order")))
+    others = sorted({author for _, author, _ in messages if not source.is_me(author)})
+    for at, author, text in messages:
+        # By the minute, as Android gives no seconds, and not by the file, whose name changes.
+        key = f"{at:%Y-%m-%d %H:%M} {author} {text}"
+        repeats[key] += 1
+        # None is vouched for as the owner's: a message can hold a line that looks like the next.
+        long = text if len(text) > 400 else ""
+        fields = {"with": others[0]} if len(others) == 1 else {}
+        who = "me" if source.is_me(author) else author
+        yield Item(
+            f"{key} {repeats[key]}", "message", f"{author}: {text}", at, long, who, fields=fields
+        )
