@@ -184,16 +184,18 @@ async def _attempt(brain: Brain, lane: Lane, drop: Drop, progress: Progress) -> 
 def _kind_of_source(drop: Drop) -> str | None:
     """Anything but a plain file that is all here is left for `Drop.read` to refuse."""
     is_plain = stat.S_ISREG(drop.found.st_mode) and not files.is_evicted(drop.found)
-    return sniffing.kind_of(drop.path) if is_plain and drop.found.st_size else None
+    with suppress(PermissionError):
+        return sniffing.kind_of(drop.path) if is_plain and drop.found.st_size else None
+    return None
 
 
 async def _read_as_a_source(brain: Brain, drop: Drop, kind: str, progress: Progress) -> Hold | None:
     """It is read where it lies and then moved, so a mailbox may be of any size."""
     reading = Reading(brain, VIA, kind, progress)
-    if faults := (await reading.run(drop.path, {}, {}))["faults"]:
-        raise UnreadableError(
-            f"{reading.read:,} items were taken in, and {len(faults):,} not: {faults[0]}"
-        )
+    await reading.run(drop.path, {}, {})
+    if reading.faults:
+        taken = f"only part of it was taken in ({reading.read:,} read): " * bool(reading.read)
+        raise UnreadableError(taken + reading.faults[0])
     if not await off_loop(drop.is_unchanged):
         return _hold(drop.name, "it changed while it was read", 0)
     kept = brain.home.originals / drop.key / filing.safe_name(drop.name)

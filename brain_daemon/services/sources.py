@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel
+import structlog
+from pydantic import BaseModel, Field
 
 from brain_daemon import files
 from brain_daemon.core.errors import BrainError, StoreError, UnreadableError, UsageError
@@ -19,15 +20,18 @@ from brain_daemon.services.signals import Progress
 from brain_daemon.services.sourcing import Reading
 from brain_daemon.settings.schema import SourceSettings
 from brain_daemon.sources import sniffing
+from brain_daemon.sources.items import reason_of
 from brain_daemon.store import event_log
 from brain_daemon.store.index import IndexResetError
 
+log = structlog.get_logger()
 # A run that changes nothing is logged only this often, which is enough to show that it is alive.
 _LOGGED_EVERY = timedelta(hours=12)
 _OUT_OF_DATE_AFTER = timedelta(days=1)
 # An export that nobody renews reads well for ever, so its newest item must be recent too.
 _QUIET_DAYS = {"bank": 45, "imap": 30, "imessage": 30, "mail": 30, "whatsapp": 30}
 _SOONEST_RETRY = timedelta(minutes=5)
+_FAULTS_SHOWN = 5
 
 
 State = Literal["ok", "failed", "out of date", "not run"]
@@ -86,13 +90,18 @@ async def _run(brain: Brain, name: str, source: SourceSettings, progress: Progre
         now = brain.clock()
         run = last.model_copy(update={"tried": timestamp(now), "error": None})
         try:
-            ending = await _read(reading, source, last.cursor)
-            run.cursor, run.succeeded = ending["cursor"], run.tried
-            run.faults = [redacted(fault) for fault in ending["faults"][:5]]
+            cursor = await _read(reading, source, last.cursor)
+            has_given = reading.read or last.newest or (last.succeeded and last.events)
+            if reading.faults and not has_given:
+                raise UnreadableError(reading.faults[0])
+            run.cursor, run.succeeded, run.faults = cursor, run.tried, _shown(reading.faults)
         except (StoreError, IndexResetError):
             raise
         except (BrainError, OSError) as error:
-            run.error = redacted(str(error))
+            run.error = redacted(reason_of(error))
+        except Exception as error:
+            log.exception("source.crashed", name=name)
+            run.error = f"an internal error ({type(error).__name__})"
         run.events += reading.added
         run.newest = max(filter(None, [last.newest, reading.newest]), default=None)
         times = {"tried", "succeeded"}
@@ -102,6 +111,11 @@ async def _run(brain: Brain, name: str, source: SourceSettings, progress: Progre
             runs.logged_at[name] = now
         runs.last[name] = run
         return reading.added
+
+
+def _shown(faults: list[str]) -> list[str]:
+    more = len(faults) - _FAULTS_SHOWN
+    return [*map(redacted, faults[:_FAULTS_SHOWN]), *[f"and {more:,} more"] * (more > 0)]
 
 
 async def _read(reading: Reading, source: SourceSettings, cursor: dict[str, Any]) -> dict[str, Any]:
@@ -197,6 +211,7 @@ class FileRequest(Request):
     file: Line
     kind: Line | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    options: dict[str, str] = Field(default_factory=dict)
 
 
 class FileReply(BaseModel):
@@ -210,17 +225,22 @@ async def _read_file(call: Call, request: FileRequest) -> FileReply:
     path = Path(request.file)
     if not path.is_absolute():
         raise UsageError("file must be an absolute path")
-    if (kind := request.kind or await off_loop(sniffing.kind_of, path)) is None:
-        raise UsageError(
-            f"{path} is no kind of source that its name or start shows. Name one with --kind."
-        )
-    reading = Reading(call.brain, inbox.VIA, kind, call.progress)
+    options = request.options | ({"date_order": request.date_order} if request.date_order else {})
     try:
-        ending = await reading.run(path, {"date_order": request.date_order}, {})
-    except UnreadableError as error:
-        raise UnreadableError(f"Cannot read {path}: {error}") from error
+        if (kind := request.kind or await off_loop(sniffing.kind_of, path)) is None:
+            raise UsageError(
+                f"{path} is no kind of source that its name or start shows. Name one with "
+                "--kind, or use `brainctl capture` for a document."
+            )
+        reading = Reading(call.brain, inbox.VIA, kind, call.progress)
+        await reading.run(path, options, {})
+        if reading.faults and not reading.read:
+            raise UnreadableError(reading.faults[0])
+    except (UnreadableError, OSError) as error:
+        reason = reason_of(error).removeprefix(f"{path}: ")
+        raise UnreadableError(redacted(f"Cannot read {path}: {reason}")) from error
     return FileReply(
-        kind=kind, read=reading.read, added=reading.added, notices=ending["faults"][:5]
+        kind=kind, read=reading.read, added=reading.added, notices=_shown(reading.faults)
     )
 
 

@@ -7,7 +7,7 @@ import json
 import os
 import resource
 import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from importlib.metadata import entry_points
@@ -15,12 +15,12 @@ from typing import Any, TextIO
 from zoneinfo import ZoneInfo
 
 from brain_daemon.core.encoding import valid_unicode
-from brain_daemon.core.errors import BrainError
+from brain_daemon.core.errors import BrainError, UnavailableError
 from brain_daemon.core.events import timestamp
 from brain_daemon.core.secrets import redact_json
 from brain_daemon.core.words import one_line, text_hash
 from brain_daemon.core.write_policy import MAX_SUMMARY_CHARS, size_of
-from brain_daemon.sources.items import GROUP, MAX_TEXT_CHARS, Item, Source
+from brain_daemon.sources.items import GROUP, MAX_TEXT_CHARS, Item, Source, reason_of
 
 _MAX_MEMORY_BYTES = 4 << 30
 _NICENESS = 10
@@ -42,7 +42,14 @@ def _row(item: Item, source: Source) -> dict[str, Any]:
             item.ts if item.ts.tzinfo else item.ts.replace(tzinfo=source.zone)
         )
     key = text_hash(valid_unicode(item.key))[:32]
-    return {**said, "key": key, "ts": ts, "is_own": item.is_own, "is_personal": item.is_personal}
+    marks = {name: getattr(item, name) for name in ("is_own", "is_personal", "revision")}
+    return {
+        **said,
+        **marks,
+        "key": key,
+        "ts": ts,
+        "whole": item.whole and valid_unicode(item.whole),
+    }
 
 
 def _run(request: dict[str, Any], output: TextIO) -> dict[str, Any]:
@@ -54,28 +61,29 @@ def _run(request: dict[str, Any], output: TextIO) -> dict[str, Any]:
     source = Source(
         **request["source"], zone=zone or UTC, now=datetime.fromisoformat(request["now"])
     )
-    source.keep_alive = lambda: print('{"alive": true}', file=output, flush=True)
+    source.keep_alive = lambda: print('{"alive": true}', file=output)
     for item in kinds[kind].load()(source):
         try:
             output.write(json.dumps({"item": _row(item, source)}) + "\n")
         except BrainError as error:
-            source.faults.append(f"{item.key[:60]}: {error}")
-    return {"cursor": source.cursor, "faults": source.faults}
+            source.faults.append(f"{item.summary[:60]}: {error}")
+    return {"cursor": source.cursor, "faults": list(map(valid_unicode, source.faults))}
 
 
 def main() -> None:
-    request, output = json.loads(sys.stdin.buffer.readline()), sys.stdout
+    request = json.loads(sys.stdin.buffer.readline())
+    # Nothing that a reader prints, or a program that it starts, may land among the items.
+    output = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     with suppress(ValueError, OSError):  # macOS refuses a memory limit.
         os.nice(_NICENESS)
         resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
     try:
-        with redirect_stdout(sys.stderr):
-            ending = _run(request, output)
-    except (BrainError, OSError) as error:
-        ending = {"error": str(error)}
+        ending = json.dumps(_run(request, output))
     except Exception as error:  # noqa: BLE001 - a library's own error on a broken file
-        ending = {"error": f"the reader failed on it ({type(error).__name__}: {str(error)[:200]})"}
-    output.write(json.dumps(ending) + "\n")
+        is_outage = isinstance(error, UnavailableError | ImportError)
+        ending = json.dumps({"error": valid_unicode(reason_of(error)), "is_outage": is_outage})
+    output.write(ending + "\n")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from typing import Any
 import anyio
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from brain_daemon.core.errors import BrainError, UnreadableError
+from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError
 
 Row = dict[str, Any]
 _COMMAND = [sys.executable, "-P", "-m", "brain_daemon.sources.item_reader"]
@@ -29,20 +29,18 @@ async def stream(request: Row, take: Callable[[list[Row]], Awaitable[None]], sec
         lines, batch = BufferedByteReceiveStream(child.stdout), list[Row]()
         due = anyio.current_time() + _BATCH_SECONDS
         while True:
-            with anyio.fail_after(seconds):
-                message: Row = json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES))
+            message = await _next(lines, seconds)
             batch += [message["item"]] if "item" in message else []
             has_ended = not message.keys() & {"item", "alive"}
             if has_ended or len(batch) == _BATCH or anyio.current_time() >= due:
                 await take(batch)
                 batch, due = [], anyio.current_time() + _BATCH_SECONDS
             if "error" in message:
-                raise UnreadableError(message["error"])
+                failure = UnavailableError if message["is_outage"] else UnreadableError
+                raise failure(message["error"])
             if has_ended:
                 return message
-    except TimeoutError:
-        raise BrainError(f"its reader was silent for {seconds:g} s") from None
-    except (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.DelimiterNotFound, ValueError):
+    except anyio.BrokenResourceError:
         raise BrainError("its reader stopped before the end") from None
     finally:
         with (
@@ -52,3 +50,13 @@ async def stream(request: Row, take: Callable[[list[Row]], Awaitable[None]], sec
             if child.returncode is None:
                 child.kill()
             await child.aclose()
+
+
+async def _next(lines: BufferedByteReceiveStream, seconds: float) -> Row:
+    try:
+        with anyio.fail_after(seconds):
+            return dict(json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES)))
+    except TimeoutError:
+        raise BrainError(f"its reader was silent for {seconds:g} s") from None
+    except (anyio.IncompleteRead, anyio.DelimiterNotFound, ValueError):
+        raise BrainError("its reader stopped before the end") from None

@@ -6,16 +6,19 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from brain_daemon import files
-from brain_daemon.core.errors import UnreadableError
+from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.words import text_hash
 
 __all__ = ["Item", "Source", "UnreadableError"]
 GROUP = "brain_daemon.sources"
 MAX_TEXT_CHARS = 12_000
+_FAULTS_KEPT_OF_A_FILE = 5
+_T = TypeVar("_T")
+_WORDED = {bool: "true or false", int: "a whole number", str: "text", list: "a list of texts"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Item:
     is_own: bool = False  # The owner wrote it, as far as the source can vouch.
     is_personal: bool = True  # Then it is private, unless the config says otherwise.
     fields: dict[str, Any] = field(default_factory=dict)
+    revision: str = ""  # Sorts later for a later version, so that an old file undoes nothing.
+    whole: str | None = None  # Set by `in_parts`: the first part has all the text, the rest none.
 
     def part(self, number: int) -> "Item":
         summary = f"{self.summary[:400]} (part {number + 1})"
@@ -36,14 +41,17 @@ class Item:
 
     def in_parts(self) -> Iterator["Item"]:
         """For a text that may be longer than one event holds."""
+        if len(self.text) <= MAX_TEXT_CHARS:
+            yield self
+            return
         # Before the cut, as the scan would not know half a secret.
         rest, number = redacted(self.text), 0
-        while rest or not number:
+        while rest:
             cut = len(rest)
             if cut > MAX_TEXT_CHARS:
                 breaks = (rest.rfind(mark, MAX_TEXT_CHARS // 2, MAX_TEXT_CHARS) for mark in "\n ")
                 cut = next((at for at in breaks if at > 0), MAX_TEXT_CHARS)
-            yield replace(self.part(number), text=rest[:cut])
+            yield replace(self.part(number), text=rest[:cut], whole="" if number else rest)
             rest, number = rest[cut:].lstrip(), number + 1
 
 
@@ -66,21 +74,38 @@ class Source:
         path.stat()  # Missing or forbidden is a failure, and never an empty source.
         return path
 
+    def option(self, name: str, default: _T) -> _T:
+        """It must be of the default's type. One text will do for a list."""
+        given, wanted = self.options.get(name, default), type(default)
+        given = [given] if wanted is list and isinstance(given, str) else given
+        is_mixed = isinstance(given, list) and not all(isinstance(one, str) for one in given)
+        if type(given) is not wanted or is_mixed:
+            raise OptionError(f"the option {name} must be {_WORDED.get(wanted, wanted.__name__)}")
+        return given
+
+    def files(self, *patterns: str) -> Iterator[Path]:
+        """The file itself, or those below the folder that match."""
+        root = self.path
+        return self._below(root, patterns) if root.is_dir() else iter([root])
+
     def changed_files(self, *patterns: str) -> Iterator[Path]:
-        """The file itself, or those below the folder that match, if changed since the last run."""
-        root, before = self.path, self.cursor.get("files", {})
+        """Those changed since the last run. One at fault stays on show, and is tried each day."""
+        before, today = self.cursor.get("files", {}), str(self.now.date())
         now = self.cursor["files"] = {}
-        for path in self._below(root, patterns) if root.is_dir() else [root]:
+        for path in self.files(*patterns):
             name, signature = text_hash(str(path))[:12], text_hash(repr(files.signature(path)))[:8]
-            faults = len(self.faults)
-            if before.get(name) != signature:
+            known, *tried = before.get(name, [None])
+            count = len(self.faults)
+            if known == signature and tried[:1] in ([], [today]):
+                self.faults += tried[1:]
+            else:
                 self.keep_alive()
                 yield path
-            if len(self.faults) == faults:  # One at fault is tried again, so that it stays on show.
-                now[name] = signature
+            faults = self.faults[count : count + _FAULTS_KEPT_OF_A_FILE]
+            now[name] = [signature, today, *map(redacted, faults)] if faults else [signature]
 
     def _below(self, folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
-        """In any letter case, and without hidden files or links."""
+        """In any letter case, and without hidden files or links. "" matches no suffix."""
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
         for entry in entries:
@@ -92,7 +117,8 @@ class Source:
                 except PermissionError:
                     self.faults.append(f"{entry.name}: the folder may not be read")
             elif entry.is_file(follow_symlinks=False) and any(
-                fnmatch(entry.name.lower(), pattern) for pattern in patterns
+                fnmatch(entry.name.lower(), pattern) if pattern else "." not in entry.name
+                for pattern in patterns
             ):
                 yield Path(entry)
 
@@ -101,15 +127,36 @@ class Source:
     ) -> Iterator[Item]:
         """In a folder, one file that cannot be read stops no other."""
         for path in self.changed_files(*patterns):
-            try:
-                if files.is_evicted(path.stat()):
-                    raise UnreadableError("it is in the cloud only; have it kept on this machine")
-                yield from read(self, path)
-            except (UnreadableError, OSError) as error:
-                if path == self.path:
-                    raise
-                self.faults.append(f"{path.name}: {error}")
+            yield from self.one_file(read, path)
+
+    def one_file(
+        self, read: "Callable[[Source, Path], Iterator[Item]]", path: Path
+    ) -> Iterator[Item]:
+        count, is_alone = len(self.faults), path == self.path
+        try:
+            if files.is_evicted(path.stat()):
+                raise UnreadableError("it is in the cloud only; have it kept on this machine")
+            yield from read(self, path)
+        except Exception as error:  # A library may raise anything on a broken file.
+            if is_alone or isinstance(error, UnavailableError | OptionError):
+                raise
+            self.faults.append(reason_of(error))
+        if not is_alone:
+            self.faults[count:] = [f"{path.name}: {fault}" for fault in self.faults[count:]]
 
     def is_me(self, name: str | None) -> bool:
-        me = self.options.get("me", [])
-        return (name or "").casefold() in map(str.casefold, [me] if isinstance(me, str) else me)
+        return bool(name) and str(name).casefold() in map(
+            str.casefold, self.option("me", list[str]())
+        )
+
+
+class OptionError(UnreadableError):
+    """The config is at fault, and no file."""
+
+
+def reason_of(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, BrainError | OSError):
+        return str(error)
+    return f"the reader failed on it ({type(error).__name__}: {str(error)[:200]})"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from brain_daemon.core.errors import UsageError
 from brain_daemon.interfaces.cli.output import Reply, alarming, bold, call, dim, plural, prints
 
 
@@ -45,12 +46,18 @@ def run(name: str | None) -> Reply:
 @click.option(
     "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="If its dates do not show it."
 )
+@click.option(
+    "--option", "options", multiple=True, metavar="NAME=VALUE", help="One that its kind takes."
+)
 @prints(
     lambda reply: [
         f"Read {plural(reply['read'], 'item')} as {reply['kind']}; {reply['added']:,} new."
     ]
 )
-def read(file: str, kind: str | None, date_order: str | None) -> Reply:
+def read(file: str, kind: str | None, date_order: str | None, options: tuple[str, ...]) -> Reply:
     """Read one file or folder once, as the inbox would. It stays where it is."""
     path = str(Path(file).expanduser().absolute())
-    return call("read_source_file", file=path, kind=kind, date_order=date_order)
+    if not all("=" in option for option in options):
+        raise UsageError("Write --option as NAME=VALUE.")
+    named = dict(option.split("=", 1) for option in options)
+    return call("read_source_file", file=path, kind=kind, date_order=date_order, options=named)

@@ -16,7 +16,7 @@ def read(source: Source) -> Iterator[Item]:
 
 def _file(source: Source, path: Path) -> Iterator[Item]:
     text, repeats = decode(path.read_bytes()).text, Counter[str]()
-    rows = bank_statement.transactions(text, source.options.get("date_order"), source.faults)
+    rows = bank_statement.transactions(text, source.options, source.faults)
     for day, amount, currency, description in rows:
         # Two coffees on one day are two, and the same two in an overlapping statement are not more.
         key = f"{day} {amount:.2f} {description}"

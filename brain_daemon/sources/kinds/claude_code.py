@@ -7,7 +7,7 @@ from pathlib import Path
 
 from brain_daemon.core import transcripts
 from brain_daemon.core.events import moment_or_none
-from brain_daemon.sources.items import Item, Source
+from brain_daemon.sources.items import Item, Source, UnreadableError
 
 
 def read(source: Source) -> Iterator[Item]:
@@ -16,6 +16,10 @@ def read(source: Source) -> Iterator[Item]:
 
 def _file(_source: Source, path: Path) -> Iterator[Item]:
     with path.open("rb") as lines:
+        # A torn last line is usual, but a file that starts with no object is something else.
+        if lines.read(200).lstrip(b"\xef\xbb\xbf \t\r\n")[:2].strip() not in (b"", b"{", b'{"'):
+            raise UnreadableError("it is no transcript: those are lines of JSON, in UTF-8")
+        lines.seek(0)
         for line in lines:
             for role, text, *_ in transcripts.turns([line]):
                 if role not in ("user", "assistant") or not (
@@ -24,7 +28,7 @@ def _file(_source: Source, path: Path) -> Iterator[Item]:
                     continue
                 row = json.loads(line.decode("utf-8-sig", "replace"))
                 when = moment_or_none(row.get("timestamp"))
-                yield Item(
+                yield from Item(
                     f"{row.get('uuid')} {when} {said}",
                     "transcript",
                     f"{role}: {said}",
@@ -33,4 +37,4 @@ def _file(_source: Source, path: Path) -> Iterator[Item]:
                     role,
                     # Most of it was only true at the time, so recall leaves it out unless asked.
                     fields={"project": str(row.get("cwd", "")), "durability": "session"},
-                )
+                ).in_parts()

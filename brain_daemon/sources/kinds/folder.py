@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from importlib.metadata import entry_points
 from pathlib import Path
 
+from brain_daemon.core.encoding import decode
+from brain_daemon.core.note import says_private
 from brain_daemon.core.places import is_conflict_copy
 from brain_daemon.core.words import text_hash
 from brain_daemon.sources import sniffing
@@ -14,6 +16,7 @@ from brain_daemon.sources.items import GROUP, Item, Source, UnreadableError
 from brain_daemon.sources.kinds.documents import parsed
 
 _DOCUMENTS = ".pdf .docx .html .htm .txt .md .markdown .rst .org".split()
+_NOTES = (".md", ".markdown")
 _OF_SOURCES = ".eml .mbox .ics".split()
 _MAX_BYTES = 50_000_000
 
@@ -35,10 +38,17 @@ def _file(source: Source, path: Path) -> Iterator[Item]:
         return
     if found.st_size > _MAX_BYTES:
         raise UnreadableError(f"it is larger than {_MAX_BYTES // 10**6} MB")
-    document = parsed(path.read_bytes(), Origin(path.name))
+    data = path.read_bytes()
+    document = parsed(data, Origin(path.name))
+    is_private = path.suffix.lower() in _NOTES and says_private(decode(data).text)
     changed = datetime.fromtimestamp(found.st_mtime, UTC)
     whole = Item(
-        str(path), "document", document.title, changed, document.text, fields={"file": name}
+        str(path),
+        "document",
+        document.title,
+        changed,
+        document.text,
+        fields={"file": name, "private": is_private},
     )
     parts = list(whole.in_parts())
     yield from parts

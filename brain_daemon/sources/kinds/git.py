@@ -11,7 +11,10 @@ _PAGE = 2000
 
 def _git(source: Source, *words: str, given: str = "") -> str:
     command = ["git", "-C", str(source.path), "-c", "log.showSignature=false", *words]
-    done = subprocess.run(command, input=given.encode(), capture_output=True, check=False)
+    try:
+        done = subprocess.run(command, input=given.encode(), capture_output=True, check=False)
+    except FileNotFoundError as error:
+        raise UnreadableError("git is not installed, or not on the brain's PATH") from error
     if done.returncode:
         raise UnreadableError(done.stderr.decode(errors="replace").strip().split("\n")[0])
     return done.stdout.decode(errors="replace")
@@ -28,7 +31,14 @@ def read(source: Source) -> Iterator[Item]:
         else []
     )
     for at in range(0, len(new), _PAGE):
-        shape = ["log", "--no-walk=unsorted", "--stdin", "-z", "--format=%H%n%aI%n%ae%n%B"]
+        shape = [
+            "log",
+            "--encoding=UTF-8",
+            "--no-walk=unsorted",
+            "--stdin",
+            "-z",
+            "--format=%H%n%aI%n%ae%n%B",
+        ]
         for commit in filter(
             None, _git(source, *shape, given="\n".join(new[at : at + _PAGE])).split("\0")
         ):

@@ -1,21 +1,26 @@
 """Mail on an IMAP server. Folders are opened read-only, so nothing is ever marked as read."""
 
+import base64
 import imaplib
 import os
+import re
 import ssl
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from brain_daemon.sources.items import Item, Source, UnreadableError
-from brain_daemon.sources.kinds import mail
+from brain_daemon.sources.items import Item, Source, UnreadableError, reason_of
+from brain_daemon.sources.kinds import mail_message
 
 _SECONDS = 30
 _AT_ONCE = 25
 _FETCHED_BYTES = 2_000_000  # The words come before the attachments.
+_LISTED = re.compile(r'\((?P<flags>[^)]*)\) (?:"[^"]*"|NIL) "?(?P<name>.*?)"?$')
 
 
 def read(source: Source) -> Iterator[Item]:
@@ -24,7 +29,12 @@ def read(source: Source) -> Iterator[Item]:
         raise UnreadableError("write its location as imaps://USER@HOST")
     user, host = unquote(address.username), address.hostname
     password = _password(source, user, host)
-    context = ssl.create_default_context(cafile=source.options.get("ca_file"))
+    source = replace(source, options={"me": user} | source.options)
+    authority = source.option("ca_file", "")
+    authority = authority and str(Path(authority).expanduser())
+    if authority and not Path(authority).is_file():
+        raise UnreadableError(f"ca_file ({authority}) is no file")
+    context = ssl.create_default_context(cafile=authority or None)
     try:
         with (
             imaplib.IMAP4_SSL(host, address.port or 993, ssl_context=context, timeout=_SECONDS)
@@ -32,17 +42,25 @@ def read(source: Source) -> Iterator[Item]:
             else imaplib.IMAP4(host, address.port or 143, timeout=_SECONDS)
         ) as server:
             # The password never crosses a network in the clear.
-            if address.scheme == "imap" and host not in ("127.0.0.1", "::1", "localhost"):
+            is_local = host in ("127.0.0.1", "::1", "localhost") and not authority
+            if address.scheme == "imap" and not is_local:
                 server.starttls(context)
-            server.login(user, password)
-            for folder in source.options.get("folders", ["INBOX"]):
-                yield from _folder(source, server, folder)
+            if f"{user}{password}".isascii():
+                server.login(user, password)
+            else:
+                server.authenticate("PLAIN", lambda _: f"\0{user}\0{password}".encode())
+            sent = _sent_folders(server)
+            for folder in source.option("folders", ["INBOX", *sent]):
+                yield from _folder(source, server, folder, is_sent=folder in sent)
     except imaplib.IMAP4.error as error:
-        raise UnreadableError(f"{host} refused: {error}") from error
+        said = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
+        raise UnreadableError(f"{host} refused: {said}") from error
+    except OSError as error:
+        raise UnreadableError(f"the connection to {host} failed: {reason_of(error)}") from error
 
 
 def _password(source: Source, user: str, host: str) -> str:
-    if variable := source.options.get("password_env"):
+    if variable := source.option("password_env", ""):
         if found := os.environ.get(variable):
             return found
         raise UnreadableError(f"{variable} is not set for the brain's process")
@@ -54,8 +72,32 @@ def _password(source: Source, user: str, host: str) -> str:
     raise UnreadableError(f"the keychain has no password for {user} at {host}; or set password_env")
 
 
-def _folder(source: Source, server: imaplib.IMAP4, folder: str) -> Iterator[Item]:
-    quoted = folder.replace("\\", "\\\\").replace('"', '\\"')
+def _sent_folders(server: imaplib.IMAP4) -> list[str]:
+    """As the server marks them, in whichever language; else by their names."""
+    lines = (line.decode(errors="replace") for line in server.list()[1] if isinstance(line, bytes))
+    listed = {_from_wire(f["name"]): f["flags"].lower() for f in map(_LISTED.match, lines) if f}
+    marked = [name for name, flags in listed.items() if "\\sent" in flags.split()]
+    return marked or list(filter(mail_message.is_a_sent_folder, listed))
+
+
+def _to_wire(name: str) -> str:
+    """IMAP's own variant of UTF-7."""
+
+    def encoded(run: re.Match[str]) -> str:
+        return f"&{base64.b64encode(run[0].encode('utf-16-be'), b'+,').decode().rstrip('=')}-"
+
+    return re.sub(r"[^ -~]+", encoded, name.replace("&", "&-"))
+
+
+def _from_wire(name: str) -> str:
+    def decoded(run: re.Match[str]) -> str:
+        return base64.b64decode(f"{run[1]}==", b"+,").decode("utf-16-be", "replace") or "&"
+
+    return re.sub(r"&([\w+,]*)-", decoded, name)
+
+
+def _folder(source: Source, server: imaplib.IMAP4, folder: str, *, is_sent: bool) -> Iterator[Item]:
+    quoted = _to_wire(folder).replace("\\", "\\\\").replace('"', '\\"')
     if server.select(f'"{quoted}"', readonly=True)[0] != "OK":
         source.faults.append(f"there is no folder {folder}")
         return
@@ -65,16 +107,16 @@ def _folder(source: Source, server: imaplib.IMAP4, folder: str) -> Iterator[Item
     # `n:*` always takes in the last message, even when that is below n.
     uids = sorted(
         uid
-        for uid in map(int, _uid(server, "SEARCH", f"UID {last + 1}:*")[0].split())
+        for uid in map(int, (_uid(server, "SEARCH", f"UID {last + 1}:*")[0] or b"").split())
         if uid > last
     )
     for at in range(0, len(uids), _AT_ONCE):
         wanted = ",".join(map(str, uids[at : at + _AT_ONCE]))
         for part in _uid(server, "FETCH", wanted, f"(BODY.PEEK[]<0.{_FETCHED_BYTES}>)"):
-            if isinstance(part, tuple) and (
-                item := mail.of_message(source, part[1], is_sent=mail.is_a_sent_folder(folder))
-            ):
-                yield item
+            if isinstance(part, tuple):
+                yield from mail_message.items(
+                    source, part[1], f"a message in {folder}", is_sent=is_sent
+                )
     source.cursor[folder] = [validity, max(uids, default=last)]
 
 

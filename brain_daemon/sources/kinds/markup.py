@@ -10,7 +10,7 @@ _BLOCKS = "p div br li tr td h1 h2 h3 h4 h5 h6 blockquote pre".split()
 
 def text_of_html(markup: str, quote_mark: str = "") -> str:
     try:
-        root = lxml.html.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", markup))
+        root = lxml.html.document_fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", markup))
     except (ParserError, ValueError):
         return ""
     for unseen in root.xpath(".//script | .//style | .//head"):
@@ -18,5 +18,6 @@ def text_of_html(markup: str, quote_mark: str = "") -> str:
     for quote in root.iter("blockquote"):
         quote.text = quote_mark + (quote.text or "")
     for block in root.iter(*_BLOCKS):
+        block.text = f"\n{block.text or ''}"
         block.tail = f"\n{block.tail or ''}"
     return re.sub(r"\s*\n\s*", "\n", root.text_content()).strip()

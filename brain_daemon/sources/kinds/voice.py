@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 from faster_whisper import WhisperModel
 
+from brain_daemon.core.errors import UnavailableError
 from brain_daemon.sources.items import Item, Source, UnreadableError
 from brain_daemon.sources.sniffing import AUDIO
 
@@ -21,11 +22,14 @@ def read(source: Source) -> Iterator[Item]:
 @cache
 def _model(named: str, converted: str) -> WhisperModel:
     folder = Path(named if (Path(named) / "model.bin").exists() else converted)
-    if not folder.exists():
-        from brain_daemon.sources import whisper_weights
+    try:
+        if not folder.exists():
+            from brain_daemon.sources import whisper_weights
 
-        whisper_weights.convert(Path(named), folder)
-    return WhisperModel(str(folder), "cpu", compute_type="int8", local_files_only=True)
+            whisper_weights.convert(Path(named), folder)
+        return WhisperModel(str(folder), "cpu", compute_type="int8", local_files_only=True)
+    except Exception as error:  # The memo is not at fault, so it waits.
+        raise UnavailableError(f"the speech model in {named} does not load ({error})") from error
 
 
 def _file(source: Source, path: Path) -> Iterator[Item]:
@@ -34,7 +38,7 @@ def _file(source: Source, path: Path) -> Iterator[Item]:
         model = _model(source.options["model"], source.options["converted"])
         # Without the filter, Whisper makes up words for silence.
         segments, _ = model.transcribe(
-            str(path), source.options.get("language"), vad_filter=True, temperature=0
+            str(path), source.option("language", "") or None, vad_filter=True, temperature=0
         )
     except av.FFmpegError as error:
         raise UnreadableError(

@@ -15,12 +15,14 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def _text(path: Path) -> str:
-    if not zipfile.is_zipfile(path):
+    if path.suffix.lower() != ".zip":
         return decode(path.read_bytes()).text
+    if not zipfile.is_zipfile(path):
+        raise UnreadableError("the archive is damaged or cut short")
     with zipfile.ZipFile(path) as archive:
         for name in archive.namelist():
             if name.endswith(".txt") and whatsapp.is_an_export(
-                (text := decode(archive.read(name)).text)[:8000]
+                (text := decode(archive.read(name)).text)[:8000], name
             ):
                 return text
     raise UnreadableError("the archive holds no chat")
@@ -36,8 +38,8 @@ def _file(source: Source, path: Path) -> Iterator[Item]:
         repeats[key] += 1
         # None is vouched for as the owner's: a message can hold a line that looks like the next.
         long = text if len(text) > 400 else ""
-        fields = {"with": others[0]} if len(others) == 1 else {}
+        fields = {"with": others[0]} if len(others) == 1 and source.options.get("me") else {}
         who = "me" if source.is_me(author) else author
-        yield Item(
+        yield from Item(
             f"{key} {repeats[key]}", "message", f"{author}: {text}", at, long, who, fields=fields
-        )
+        ).in_parts()

@@ -1,0 +1,1 @@
+"""Mail, calendars, chats and the other sources."""
