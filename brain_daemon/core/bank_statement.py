@@ -98,7 +98,8 @@ def transactions(
         if any(cells[len(table.kinds) :]):
             faults.append(f"line {line} has more cells than there are columns")
         elif amount is None:
-            faults.append(f"line {line}: {' '.join(table.of(cells, *_MONEY))[:40]} is no amount")
+            shown = " ".join(table.of(cells, *_MONEY))[:40] or "an empty cell"
+            faults.append(f"line {line}: {shown} is no amount")
         elif day not in days:
             faults.append(f"line {line}: {day[:30] or 'an empty cell'} is no date")
         else:
@@ -110,9 +111,9 @@ def _is_booked(table: _Table, cells: list[str]) -> bool:
     """Not a blank row, a repeated header, a total, or a payment that has not gone through."""
     said = [*table.of(cells, "date"), " ".join(table.of(cells, "description"))]
     is_dated = any(c.isdigit() for cell in table.of(cells, "date") for c in cell)
-    money = "".join(table.of(cells, *_MONEY))
+    has_a_figure = any(c.isdigit() for cell in table.of(cells, *_MONEY) for c in cell)
     return (
-        (any(c.isdigit() for c in money) or (is_dated and bool(money.strip("-–"))))
+        (has_a_figure or (is_dated and bool(table.of(cells, "description", *_MONEY))))
         and not any(_NO_TRANSACTION.match(fold(cell)) for cell in (said if is_dated else cells))
         and not any(_NOT_BOOKED.search(fold(cell)) for cell in table.of(cells, "status", "date"))
     )
@@ -123,6 +124,8 @@ def _signed(
 ) -> Decimal | None:
     found = [("amount", cell) for cell in table.of(cells, "amount")[:1]]
     found = found or [(kind, cell) for kind in ("in", "out") for cell in table.of(cells, kind)]
+    if not found:
+        return None
     total = Decimal()
     for kind, cell in found:
         if (amount := _amount(cell, point)) is None:

@@ -73,12 +73,14 @@ def test_a_cards_charges_and_a_reversal_have_the_right_sign():
 
 def test_a_row_that_cannot_be_read_is_named_and_stops_no_other():
     rows = ["2026-04-19,A,1.2E+3", "2026-04-19,B,12,50", "someday,C,1.00", "2026-04-21,Acme,80.00"]
+    rows += ["2026-04-22,D,", "2026-04-22,Closing balance,"]
     assert read("\n".join(["Date,Description,Amount", *rows])) == (
         BOTH[1:],
         [
             "line 2: 1.2E+3 is no amount",
             "line 3 has more cells than there are columns",
             "line 4: someday is no date",
+            "line 6: an empty cell is no amount",
         ],
     )
 

@@ -29,7 +29,7 @@ async def test_times_are_shown_in_the_owners_zone(sources, do):
     entries = calendar(
         event("Holiday", ";VALUE=DATE:20190101", "RRULE:"),
         event("Outlook", ";TZID=W. Europe Standard Time:20260501T100000"),
-        event("Floating", "20260502T100000"),
+        event("Floating", "20260502T100000 "),
         event("Odd", ";TZID=Somewhere:20260503T100000"),
         "BEGIN:VTODO\nUID:t\nSUMMARY:File taxes\nCOMPLETED:20260504T100000Z\nEND:VTODO",
     )

@@ -73,6 +73,8 @@ async def test_an_mbox_loses_nothing_to_a_broken_undated_or_long_message(sources
     assert " ".join(part["payload"]["text"] for part in parts) == long
     with pytest.raises(UnreadableError, match=r"note\.eml: it is no mail"):
         await sources.read("note.eml", "Just some words.")
+    with pytest.raises(UnreadableError, match="CR alone"):
+        await sources.read("old.mbox", box.replace("\n", "\r"))
 
 
 async def test_a_maildir_gives_only_what_is_new_when_mail_is_read_or_arrives(sources):

@@ -23,3 +23,5 @@ async def test_only_what_was_said_is_taken_and_a_growing_file_adds_its_end(sourc
     assert await sources.summaries() == ["user: Use Postgres", "assistant: Done.", "user: Thanks"]
     assert {(p["project"], p["private"]) for p in await sources.payloads()} == {("/code", True)}
     assert await sources.own() == []
+    reply = await sources.read("torn.jsonl", f"{start[0]}{last[:25]}\n{last}")
+    assert (reply["read"], reply["notices"]) == (2, ["line 2 is damaged"])

@@ -75,7 +75,8 @@ def _is_ahead(source: Source, item: Item) -> bool:
 
 
 def _calendars(path: Path) -> list[Any]:
-    text = decode(path.read_bytes()).text.strip()
+    # A space before a fold is part of the value.
+    text = re.sub(r"(?<![ \t])[ \t]+\n(?![ \t])", "\n", decode(path.read_bytes()).text.strip())
     if "BEGIN:VCALENDAR" not in text[:200].upper():
         raise UnreadableError("it is no calendar: it does not start with BEGIN:VCALENDAR")
     if "END:VCALENDAR" not in text[-200:].upper():

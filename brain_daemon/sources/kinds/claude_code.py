@@ -14,19 +14,24 @@ def read(source: Source) -> Iterator[Item]:
     return source.each_file(_file, "*.jsonl")
 
 
-def _file(_source: Source, path: Path) -> Iterator[Item]:
+def _file(source: Source, path: Path) -> Iterator[Item]:
     with path.open("rb") as lines:
         # A torn last line is usual, but a file that starts with no object is something else.
         if lines.read(200).lstrip(b"\xef\xbb\xbf \t\r\n")[:2].strip() not in (b"", b"{", b'{"'):
             raise UnreadableError("it is no transcript: those are lines of JSON, in UTF-8")
         lines.seek(0)
-        for line in lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                row = json.loads(line.decode("utf-8-sig", "replace"))
+            except (ValueError, RecursionError):
+                if line.strip() and (line.endswith(b"\n") or b"\r" in line):
+                    source.faults.append(f"line {number} is damaged")
+                continue
             for role, text, *_ in transcripts.turns([line]):
                 if role not in ("user", "assistant") or not (
                     said := transcripts.prose(text).strip()
                 ):
                     continue
-                row = json.loads(line.decode("utf-8-sig", "replace"))
                 when = moment_or_none(row.get("timestamp"))
                 yield from Item(
                     f"{row.get('uuid')} {when} {said}",

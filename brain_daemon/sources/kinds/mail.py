@@ -77,6 +77,8 @@ def _messages(path: Path, *, is_single: bool) -> Iterator[bytes]:
                     raise UnreadableError("it was saved as UTF-16, which no mailbox is")
             yield from [data.lstrip()] if data.strip() or is_single else []
             return
+        if b"\r" in start and b"\n" not in start:
+            raise UnreadableError("its lines end in CR alone; save it with Unix or Windows ones")
         stream.seek(start.index(b"From "))
         message, follows_a_blank = bytearray(), False
         while line := stream.readline(MAX_MESSAGE_BYTES):
