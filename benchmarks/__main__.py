@@ -12,8 +12,10 @@ from benchmarks import (
     footprint,
     kill_check,
     ledger,
+    mailbox,
     recall,
     trades,
+    truth,
 )
 from benchmarks.measuring import Figure
 
@@ -38,6 +40,9 @@ def main() -> None:
         "trades": trades.run,
         "hooks": lambda: agents.hooks(data),
         "events": agents.events,
+        "truth": truth.scenarios,
+        "judge": lambda: truth.judge(data) if data else [],
+        "mailbox": lambda: mailbox.run(data) if data else [],
         "chance": chance.run,
         "scifact": lambda: recall.scifact(data) if data else [],
     }

@@ -54,7 +54,7 @@ def run(notes: Mapping[str, str]) -> Iterator[Figure]:
         eventually(lambda: not daemon.children(), 120, every=1)
         daemon.cpu_percent()
         time.sleep(_IDLE_SECONDS)
-        cpu, idle = daemon.cpu_percent(), _megabytes(daemon)
+        cpu, idle = daemon.cpu_percent(), megabytes(daemon)
         yield Figure("Memory when idle, after that work", f"{idle:.0f} MB", "≤ 300 MB", idle <= 300)
         yield Figure(
             f"CPU when idle, of one core, over {_IDLE_SECONDS} s", f"{cpu:.1f}%", "≤ 1%", cpu <= 1
@@ -89,7 +89,7 @@ def _drop_and_find(brain: Sandbox, word: str) -> None:
     eventually(lambda: any(word in hit["path"] for hit in brain.call("ask", query=word)["hits"]))
 
 
-def _megabytes(daemon: psutil.Process) -> float:
+def megabytes(daemon: psutil.Process) -> float:
     total = 0
     for process in [daemon, *daemon.children(recursive=True)]:
         with suppress(psutil.Error):
@@ -104,7 +104,7 @@ def _peak_megabytes(daemon: psutil.Process, work: Callable[[], None]) -> float:
 
     def sample() -> None:
         while not finished.wait(0.02):
-            samples.append(_megabytes(daemon))
+            samples.append(megabytes(daemon))
 
     sampler = threading.Thread(target=sample)
     sampler.start()

@@ -27,7 +27,7 @@ OWNERS_COMMANDS = (
         "event redact",
         "oversight audit",
     ),
-    *("hooks", "init"),
+    *("hooks", "init", "undo", "sources read"),
 )
 _TIMEOUT_SECONDS = 10
 _OUR_COMMAND = re.compile(r"(?:^|[/\s'])brain-hook'? \w+$")

@@ -12,6 +12,7 @@ from brain_daemon.core import markdown, testimony
 from brain_daemon.core.chunking import Chunk, chunks
 from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.markdown import outline, replace_block, without_marks
+from brain_daemon.core.places import EXAM, is_conflict_copy
 from brain_daemon.core.privacy import is_yes
 from brain_daemon.core.testimony import Testimony
 from brain_daemon.core.values import date_or_none
@@ -72,6 +73,8 @@ def parse(text: str, path: str = "") -> Note:
     """`text` must have Unix line ends. Broken YAML costs the note only its frontmatter."""
     if text.startswith(markdown.PAGE_MARK):  # It only mirrors what is indexed elsewhere.
         return Note()
+    if path.startswith(EXAM.removesuffix(".md")) and (path == EXAM or is_conflict_copy(path)):
+        return Note()  # Recall must not find the answers there.
     header, body = split_frontmatter(text)
     properties, problem = _properties(_TEMPLATE_FIELD.sub("", header or "").replace("\u00a0", " "))
     if problem:

@@ -2,12 +2,16 @@
 
 import re
 
+from brain_daemon.core.values import date_or_none
+
 KILL_LIST = "memory/KILL_LIST.md"
 FINDINGS = "memory/PERMANENT_FINDINGS.md"
 HYPOTHESES_LIST = "memory/HYPOTHESES_ACTIVE.md"
 LISTS = (KILL_LIST, FINDINGS, HYPOTHESES_LIST)
 LESSONS = "memory/lessons"
 IDENTITY = "memory/IDENTITY.md"
+EXAM = "memory/EXAM.md"
+NOW_PAGE = "live/NOW.md"
 CRASHES_PAGE = "live/HOOK_CRASHES.md"
 INBOX_PAGE = "live/INBOX.md"
 DECAYED_PAGE = "live/DECAYED_BELIEFS.md"
@@ -21,6 +25,7 @@ PAGE_ARCHIVE = "live/archive"
 _CONFLICT_COPY = re.compile(
     r"conflicted copy|\(conflict(?:ed)?(?:\)| \d)|\.sync-conflict-|_conflict-\d", re.I
 )
+_NOT_KEPT_UP = re.compile(r"(?i)^(?:config|hypotheses)/|(?:^|/)[^/]*(?:templates?|archived?s?)/")
 _LIST_OR_ITS_COPY = re.compile(r"KILL_LIST|PERMANENT_FINDINGS|HYPOTHESES_ACTIVE")
 
 
@@ -35,7 +40,17 @@ def is_conflict_copy(path: str) -> bool:
 
 def never_counts(path: str) -> bool:
     is_a_list = path != FINDINGS and bool(_LIST_OR_ITS_COPY.search(path))
-    return _top(path) == "live" or is_conflict_copy(path) or is_a_list
+    return _top(path) == "live" or is_conflict_copy(path) or is_a_list or path == EXAM
+
+
+def is_the_owners_to_keep(path: str) -> bool:
+    """A note about their affairs, which may fall behind, and not a list, template or archive."""
+    return not (never_counts(path) or path in LISTS or _NOT_KEPT_UP.search(path))
+
+
+def day_in_the_name(path: str) -> str | None:
+    found = re.search(r"\d{4}-\d\d-\d\d", path.rpartition("/")[2])
+    return date_or_none(found[0]) if found else None
 
 
 def is_read_for_claims(path: str) -> bool:

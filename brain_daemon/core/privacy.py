@@ -95,7 +95,7 @@ class Veil:
         return (
             (self.is_drawn and bool(is_unread or about.get("is_private")))
             or not self.claims.isdisjoint(named)
-            or self.hides_path(str(about.get("path", "")))
+            or any(map(self.hides_path, [str(about.get("path", "")), *about.get("paths", ())]))
             or any(self.hides_claim(text) for text in said if isinstance(text, str))
             or self.is_linked_from("\n".join([item.summary, *item.details]))
         )

@@ -16,6 +16,10 @@ class Matter(StrEnum):
     RULE_VANISHED = "rule_vanished"
     RESTATES_KILL = "restates_kill"
     CONTRADICTION = "contradiction"
+    CORRECTION = "correction"
+    UNROUTED = "unrouted"
+    EXAM_FLAG = "exam_flag"
+    QUESTION = "question"
     DOUBLE_DOWN = "double_down"
     RULE = "rule"
     FINDING = "finding"
@@ -56,6 +60,10 @@ HEADINGS = {
     Matter.CONTRADICTION: Heading(
         "Contradictions", 0.6, "the newer holds (--keep older: the older)", "they do not conflict"
     ),
+    Matter.CORRECTION: Heading("Notes that are behind", 0.75, "correct them", "they are right"),
+    Matter.EXAM_FLAG: Heading("Flags from the exam", 0.5, "noted", "dismiss"),
+    Matter.UNROUTED: Heading("Jots with no sure note", 0.38, "add it (--as NOTE)", "leave it"),
+    Matter.QUESTION: Heading("Exam questions", 0.12, "enter it (--as: reworded)", "drop it"),
     Matter.DOUBLE_DOWN: Heading("Double-down criteria met", 0.6, "confirm it", "keep testing"),
     Matter.RULE: Heading("Suggested rules", 0.6, "kill it, with this rule", "leave it"),
     Matter.FINDING: Heading("Findings to confirm", 0.55, "confirm it", "it is no finding"),

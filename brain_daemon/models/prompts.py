@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, Field, StrictInt
+from pydantic import BaseModel, Field, StrictBool, StrictInt
 
 from brain_daemon.core.chunking import estimate_tokens
 from brain_daemon.core.trades import ENTRY_FIELDS
@@ -64,6 +64,28 @@ class TradeOpinion(BaseModel):
     confidence: int = Field(ge=0, le=100, strict=True)
 
 
+class Truth(BaseModel):
+    reasoning: str = Field(max_length=600)
+    outcome: Literal["matching", "behind", "no evidence"]
+    source: StrictInt
+    quote: str = Field(max_length=400)
+
+
+class ProposedQuestion(BaseModel):
+    question: str = Field(max_length=200)
+    answer: str = Field(max_length=200)
+
+
+class Questions(BaseModel):
+    reasoning: str = Field(max_length=400)
+    questions: list[ProposedQuestion] = Field(max_length=3)
+
+
+class Grade(BaseModel):
+    reasoning: str = Field(max_length=400)
+    is_right: StrictBool
+
+
 def reply_tokens(context: int) -> int:
     """Thinking spends these too."""
     return min(context // 2, _MAX_REPLY_TOKENS)
@@ -77,10 +99,7 @@ def distil(title: str, text: str, context: int) -> tuple[Prompt, bool]:
         "false, each a `claim` that stands alone, with a `quote` copied word for word from the "
         f"text. {_DATA_ONLY}"
     )
-    kept = text[: context * 6]
-    while not _fits(prompt := _prompt(task, {"title": title, "text": kept}), context) and kept:
-        kept = kept[: len(kept) * 9 // 10]
-    return prompt, kept == text
+    return _as_much_as_fits(task, title, text, context)
 
 
 def answer(question: str, sources: Sequence[dict[str, str]], context: int) -> tuple[Prompt, int]:
@@ -151,6 +170,53 @@ def trade_opinion(
         if not numbered or _fits(prompt, context):
             return prompt, len(numbered)
         (fields if len(fields) > len(ENTRY_FIELDS) else numbered).pop()
+
+
+def truth(
+    statement: Mapping[str, str], sources: Sequence[dict[str, str]], context: int
+) -> tuple[Prompt, int]:
+    """The prompt, and how many of the sources, newest first, it has room for."""
+    task = (
+        "Someone wrote this line in a note. The numbered sources came later. Give `reasoning` "
+        "(brief) and `outcome`: `behind` only if a source says that the line is no longer true, "
+        "`matching` if one says that it still is, and otherwise `no evidence`. A question, a "
+        "promise or a part done does not make it behind. Give that `source`'s number, and a "
+        f"`quote` copied word for word from it. {_DATA_ONLY}"
+    )
+    numbered = [
+        {"number": number, **{key: value[:1500] for key, value in source.items()}}
+        for number, source in enumerate(sources, 1)
+    ]
+    while True:
+        prompt = _prompt(task, {"statement": dict(statement), "sources": numbered})
+        if not numbered or _fits(prompt, context):
+            return prompt, len(numbered)
+        numbered.pop()
+
+
+def questions(title: str, text: str, context: int) -> Prompt:
+    task = (
+        "Set an exam on this note. Give `reasoning` (brief), and up to three `questions` that its "
+        "writer may ask in a month. Each `question` names its subject, and avoids the note's own "
+        "wording. Each `answer` is one date, amount, name, status or decision, in the note's own "
+        f"words. {_DATA_ONLY}"
+    )
+    return _as_much_as_fits(task, title, text, context)[0]
+
+
+def grade(question: str, known: str, given: str) -> Prompt:
+    task = (
+        "Mark an exam answer. Give `reasoning` (brief), and `is_right`: true only if the given "
+        f"answer says what the known one says, in whatever words. {_DATA_ONLY}"
+    )
+    return _prompt(task, {"question": question, "known": known[:1000], "given": given})
+
+
+def _as_much_as_fits(task: str, title: str, text: str, context: int) -> tuple[Prompt, bool]:
+    kept = text[: context * 6]
+    while not _fits(prompt := _prompt(task, {"title": title, "text": kept}), context) and kept:
+        kept = kept[: len(kept) * 9 // 10]
+    return prompt, kept == text
 
 
 def _prompt(task: str, data: dict[str, Any]) -> Prompt:

@@ -18,6 +18,7 @@ from brain_daemon.services import (
 )
 from brain_daemon.services.brain import off_loop
 from brain_daemon.services.hooks import captures, crashes
+from brain_daemon.services.nightly import briefing
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
 from brain_daemon.services.oversight import audit, bot_pages, tailing, watching
 from brain_daemon.services.records import searching
@@ -68,6 +69,7 @@ async def _finish_index(call: Call) -> Standing:
     await comparing.catch_up(brain, progress)
     await upkeep.step(brain, progress)
     await bot_pages.write(brain)
+    await briefing.refresh(brain)
     # Those may have written in the vault.
     await embedding.catch_up(brain, progress)
     await screening.catch_up(brain, progress)

@@ -8,8 +8,10 @@ from brain_daemon import files
 from brain_daemon.core import findings, hypotheses
 from brain_daemon.core.encoding import decode
 from brain_daemon.core.events import Kind, NewEvent
+from brain_daemon.core.exam import paper
 from brain_daemon.core.note import split_frontmatter
 from brain_daemon.core.places import FINDINGS, HYPOTHESES_LIST
+from brain_daemon.core.world import rewriting
 from brain_daemon.services import indexing
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.store import proposals
@@ -24,6 +26,11 @@ class Edit(StrEnum):
     FINDING_STATUS = "finding status"
     ADD_CONCERN = "add concern"
     HYPOTHESIS_FIELD = "hypothesis field"
+    REPLACE_LINE = "replace line"
+    ADD_LINE = "add line"
+    REMOVE_LINE = "remove line"
+    ADD_QUESTION = "add question"
+    REMOVE_QUESTION = "remove question"
 
 
 # Making one of these twice gives what making it once does.
@@ -35,6 +42,11 @@ _CHANGES: dict[Edit, Callable[..., str]] = {
     Edit.HYPOTHESIS_FIELD: lambda text, key, value: (
         text and hypotheses.with_field(text, split_frontmatter(text)[0], key, value)
     ),
+    Edit.REPLACE_LINE: rewriting.with_line_replaced,
+    Edit.ADD_LINE: rewriting.with_line_added,
+    Edit.REMOVE_LINE: rewriting.without_line,
+    Edit.ADD_QUESTION: paper.with_question,
+    Edit.REMOVE_QUESTION: paper.without_question,
 }
 
 

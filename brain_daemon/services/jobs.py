@@ -22,6 +22,7 @@ from brain_daemon.services import (
     resolving,
 )
 from brain_daemon.services.brain import Brain
+from brain_daemon.services.nightly import briefing, exam, routing, truth
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.oversight import audit
 from brain_daemon.services.records import tracing
@@ -59,17 +60,27 @@ async def _audit_trades(run: Run) -> dict[str, Any]:
     return (await audit.run(run.brain, run.progress)).model_dump()
 
 
+async def _check_truth(run: Run) -> dict[str, Any]:
+    result = await truth.run(run.brain, run.progress, by_hand=run.by_hand)
+    await briefing.refresh(run.brain)
+    return result
+
+
 # Jobs that were slept through run in this order.
 JOBS: dict[str, Callable[[Run], Awaitable[dict[str, Any]]]] = {
     "audit-trades": _audit_trades,
     "rescan": _rescan,
     "maintain": _maintain,
+    "truth-check": _check_truth,
+    "route": lambda run: routing.run(run.brain, run.progress),
     "backfill": _backfill,
     "resolve": lambda run: resolving.run(run.brain, run.progress),
     "decay": lambda run: decay.run(run.brain, run.progress),
     "promote": lambda run: promotion.run(run.brain, run.progress, by_hand=run.by_hand),
     "audit-findings": lambda run: auditing.run(run.brain, run.progress, by_hand=run.by_hand),
     "predict": lambda run: forecasts.make_round(run.brain, run.progress),
+    "exam": lambda run: exam.run(run.brain, run.progress, by_hand=run.by_hand),
+    "briefing": lambda run: briefing.run(run.brain, run.progress),
 }
 
 _RUN_TOGETHER = {"audit": ["audit-trades", "audit-findings"]}

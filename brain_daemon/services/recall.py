@@ -19,6 +19,8 @@ from brain_daemon.services import embedding, hearing, indexing, ledger, privacy
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.kill_check import Match, wording_notice
 from brain_daemon.services.ledger import BeliefRow
+from brain_daemon.services.nightly import corrections
+from brain_daemon.services.nightly.corrections import Correction
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request, Text
 from brain_daemon.services.records import searching
 from brain_daemon.services.records.searching import EventHit
@@ -53,6 +55,7 @@ class Hit(BaseModel):
     belief: BeliefRow | None
     killed: Match | None
     also_killed: list[Match]
+    corrections: list[Correction]  # Of its lines that are behind, until the owner decides.
     aliases: list[str]
     tags: list[str]
     links: list[str]
@@ -118,7 +121,8 @@ async def find(
         )
     found = await _still_public(brain, result.found, veil) if veil.is_drawn else result.found
     killed, unscreened = await _kill_marks(screen, found, notices, screen_seconds)
-    hits = [_hit(one, query, killed.get(one.note.id, [])) for one in found]
+    behind = await corrections.of_notes(brain, [one.note.path for one in found])
+    hits = [_hit(one, query, killed.get(one.note.id, []), behind[one.note.path]) for one in found]
     return Recalled(query, vector, found, hits, unscreened, notices)
 
 
@@ -192,7 +196,7 @@ async def _kill_marks(
     return killed, [note.path for note in unscreened]
 
 
-def _hit(found: Found, query: str, killed: list[Match]) -> Hit:
+def _hit(found: Found, query: str, killed: list[Match], behind: list[Correction]) -> Hit:
     note, chunk, score, day, belief, _ = found
     in_view_first = sorted(killed, key=lambda match: match.quote not in chunk.passage)
     return Hit(
@@ -205,6 +209,7 @@ def _hit(found: Found, query: str, killed: list[Match]) -> Hit:
         belief=belief and BeliefRow.of(belief),
         killed=in_view_first[0] if killed else None,
         also_killed=in_view_first[1:],
+        corrections=sorted(behind, key=lambda correction: correction.line not in chunk.text),
         aliases=note.aliases,
         tags=note.tags,
         links=note.links,
@@ -217,6 +222,10 @@ async def _answer(brain: Brain, question: str, found: list[Found], hits: list[Hi
         source = {"note": hit.path, "date": hit.date, "text": chunk.passage}
         if hit.belief and hit.belief.status == Status.DEPRECATED:
             source["outdated"] = hit.belief.reason or ""
+        if stale := [
+            f'"{c.line}" is now {c.now}.' for c in hit.corrections if c.line in chunk.text
+        ]:
+            source["outdated"] = " ".join([source.get("outdated", ""), *stale]).strip()
         if hit.killed:
             kills = [hit.killed, *hit.also_killed]
             source["disproven"] = " ".join(

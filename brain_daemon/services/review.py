@@ -29,6 +29,7 @@ from brain_daemon.services import (
     upkeep,
 )
 from brain_daemon.services.brain import Brain
+from brain_daemon.services.nightly import corrections, questions, routing
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.oversight import suggesting
 from brain_daemon.services.proposing import Choice
@@ -45,6 +46,11 @@ async def _put_back(choice: Choice) -> list[NewEvent]:
     return []
 
 
+async def _noted(choice: Choice) -> list[NewEvent]:
+    choice.said = "Noted."
+    return []
+
+
 # Each returns the events that are committed together with the decision.
 _ON_APPROVAL: dict[Matter, Handler] = {
     Matter.HYPOTHESIS_KILL: hypotheses.kill_as_proposed,
@@ -52,6 +58,10 @@ _ON_APPROVAL: dict[Matter, Handler] = {
     Matter.RULE_VANISHED: _put_back,
     Matter.RESTATES_KILL: restatements.agree,
     Matter.CONTRADICTION: contradictions.accept,
+    Matter.CORRECTION: corrections.approve,
+    Matter.UNROUTED: routing.approve,
+    Matter.QUESTION: questions.approve,
+    Matter.EXAM_FLAG: _noted,
     Matter.DOUBLE_DOWN: hypotheses.confirm_as_proposed,
     Matter.RULE: suggesting.adopt,
     Matter.FINDING: confirming.confirm,
@@ -80,7 +90,13 @@ _ON_REJECTION: dict[Matter, Handler] = {
     Matter.AGENT_EVENT: approving.reject,
     Matter.AGENT_EDGE: approving.reject_link,
 }
-_REWORDABLE = (Matter.ADOPT, Matter.AGENT_KILL, Matter.AGENT_MEMORY, Matter.LESSON)
+_REWORDABLE: tuple[Matter, ...] = (
+    Matter.ADOPT,
+    Matter.AGENT_KILL,
+    Matter.AGENT_MEMORY,
+    Matter.LESSON,
+)
+_REWORDABLE += (Matter.QUESTION, Matter.UNROUTED)
 
 
 class ReviewRequest(Request):
@@ -169,7 +185,8 @@ async def _decide(call: Call, request: DecideRequest) -> DecideReply:
             raise UsageError("keep: only a contradiction has two sides")
         if request.wording and item.kind not in _REWORDABLE:
             raise UsageError(
-                "wording: only an entry to adopt, a memory, a lesson or a kill can be reworded"
+                "wording: only an entry to adopt, a memory, a lesson, a kill or a question can be "
+                "reworded, and only a jot given a note"
             )
         choice, until = Choice(call, item, request.keep, request.wording), None
         decision, handler = {

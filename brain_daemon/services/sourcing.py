@@ -96,9 +96,11 @@ class Reading:
     def _payload(self, row: Row) -> dict[str, Any]:
         stated = self.settings.private if self.settings else None
         options = self.settings.options if self.settings else {}
+        # A later export of a chat may have another name, or more people in it.
+        said = {name: value for name, value in row["payload"].items() if name != "chat"}
         item = {
             "key": row["key"],
-            "digest": text_hash(json.dumps([row["payload"], row["actor"]], sort_keys=True))[:16],
+            "digest": text_hash(json.dumps([said, row["actor"]], sort_keys=True))[:16],
             "revision": row["revision"],
             "via": self.name,
             "is_configured": self.settings is not None,

@@ -30,6 +30,7 @@ from brain_daemon.services import (
 )
 from brain_daemon.services.agents import events, health, notes, proposals
 from brain_daemon.services.hooks import captures, context
+from brain_daemon.services.nightly import amending, briefing, exam, truth_report
 from brain_daemon.services.operation import AnyOperation, Call, Caller
 from brain_daemon.services.oversight import (
     audit,
@@ -99,6 +100,11 @@ _DECLARED: list[AnyOperation] = [
     sources.LIST,
     sources.RUN,
     sources.READ_FILE,
+    truth_report.TRUTH,
+    amending.LIST,
+    amending.UNDO,
+    exam.RESULTS,
+    briefing.BRIEF,
     catching_up.SYNC,
     catching_up.REBUILD,
     jobs.RUN_JOB,

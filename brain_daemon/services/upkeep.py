@@ -27,6 +27,7 @@ from brain_daemon.services import (
 )
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.indexing import Scans
+from brain_daemon.services.nightly import corrections
 from brain_daemon.services.proposing import Queue
 from brain_daemon.services.signals import Progress
 from brain_daemon.store import forecasts as stored_forecasts
@@ -60,6 +61,7 @@ async def step(brain: Brain, progress: Progress) -> None:
             await confirming.ask(brain)
             await restatements.ask(brain)
             await auditing.drop_moot(brain)
+            await corrections.drop_moot(brain)
             await decay.drop_answered(brain)
             # A file that cannot be written must not keep the other pages from being right.
             with brain.reporting("hypotheses list"):

@@ -204,6 +204,10 @@ class ScheduleSettings(Section):
     """When every note is read again, whatever its size and time say."""
     maintain: Cron = "45 3 * * *"
     """When `index.db` is checked for damage and cleared of unused vectors."""
+    truth_check: Cron = "50 3 * * *"
+    """When the sources are read, and the notes are checked against them."""
+    route: Cron = "55 3 * * *"
+    """When the day's jots are added to the notes that they are about."""
     backfill: Cron = "0 4 * * *"
     """When the whole ledger is reconciled with the vault."""
     resolve: Cron = "0 4 * * *"
@@ -218,6 +222,24 @@ class ScheduleSettings(Section):
     """When each bot's whole log is counted and compared with the verdicts."""
     predict: Cron = "0 5 * * 0"
     """When the brain makes its forecasts."""
+    exam: Cron = "15 5 * * *"
+    """When the exam is sat."""
+    briefing: Cron = "0 6 * * *"
+    """When `live/NOW.md` is written."""
+
+
+class TruthSettings(Section):
+    auto_apply: bool = False
+    """Apply what code establishes from your own calendar, sent messages or bank, without asking."""
+    model_checks: int = Field(50, ge=0)
+    """How many statements a night may go to the language model."""
+
+
+class ExamSettings(Section):
+    new_questions: int = Field(5, ge=0, le=100)
+    """How many are proposed each night."""
+    most_questions: int = Field(200, ge=1)
+    """Past this many, the oldest of those that entered by themselves make way."""
 
 
 class BeliefSettings(Section):
@@ -365,10 +387,20 @@ class Settings(Section):
     privacy: PrivacySettings = PrivacySettings()
     mirror: MirrorSettings = MirrorSettings()
     notify: NotifySettings = NotifySettings()
+    truth: TruthSettings = TruthSettings()
+    exam: ExamSettings = ExamSettings()
     oversight: OversightSettings = OversightSettings()
     bots: dict[Name, BotSettings] = {}
     sources: dict[Name, SourceSettings] = {}
     domains: dict[Name, DomainSettings] = {}
+
+    @property
+    def own_names(self) -> set[str]:
+        """What the sources call the owner."""
+        given = [source.options.get("me", []) for source in self.sources.values()]
+        return {"me"} | {
+            str(name).casefold() for me in given for name in (me if isinstance(me, list) else [me])
+        }
 
     @property
     def domain_keywords(self) -> dict[str, list[str]]:

@@ -183,6 +183,33 @@ def latest(db: Connection, event_type: str, actor: str | None = None) -> Event |
     return _event(row) if row else None
 
 
+def last_few(db: Connection, event_type: str, limit: int) -> list[Event]:
+    """The newest first."""
+    sql = f"{_SELECT} WHERE type = ? AND actor IS NULL AND {_REPLAYED} ORDER BY id DESC LIMIT ?"
+    return [_event(row) for row in db.execute(sql, (event_type, limit))]
+
+
+def next_in_the_chat(db: Connection, message_id: int, until: str, limit: int) -> list[int]:
+    chat = "coalesce({0}.payload_json ->> 'chat', {0}.payload_json ->> 'with')".format
+    rows = db.execute(
+        f"""SELECT later.id FROM events AS said CROSS JOIN events AS later USING (source, channel)
+        WHERE said.id = ? AND later.ts BETWEEN said.ts AND ? AND later.id != said.id
+            AND {chat("later")} = {chat("said")} ORDER BY later.ts LIMIT ?""",
+        (message_id, until, limit),
+    )
+    return [event_id for (event_id,) in rows]
+
+
+def opposite_payments(db: Connection, payment_id: int, until: str) -> list[int]:
+    rows = db.execute(
+        """SELECT later.id FROM events AS paid CROSS JOIN events AS later USING (source, channel)
+        WHERE paid.id = ? AND later.ts BETWEEN paid.ts AND ?
+            AND (later.payload_json ->> 'amount') + (paid.payload_json ->> 'amount') = 0""",
+        (payment_id, until),
+    )
+    return [event_id for (event_id,) in rows]
+
+
 def query(
     db: Connection, filters: dict[str, str], limit: int, *, newest_first: bool
 ) -> list[Event]:

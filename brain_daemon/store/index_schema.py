@@ -29,7 +29,9 @@ MIGRATIONS = [
         is_hypothesis INTEGER NOT NULL,
         -- The ledger has taken in the testimony as it now stands.
         heard INTEGER NOT NULL DEFAULT 0,
-        testimony TEXT
+        testimony TEXT,
+        -- What it says of the outside world. Null until that is asked for.
+        statements TEXT
     ) STRICT;
     CREATE INDEX notes_to_hear ON notes (modified, path) WHERE NOT heard AND testimony NOT NULL;
     CREATE INDEX notes_that_testify ON notes (path) WHERE testimony NOT NULL OR problem NOT NULL;
@@ -145,6 +147,14 @@ MIGRATIONS = [
         purpose TEXT, claim TEXT, payload TEXT NOT NULL, PRIMARY KEY (purpose, claim)
     ) STRICT;
     CREATE TABLE edits (sequence INTEGER PRIMARY KEY, payload TEXT NOT NULL) STRICT;
+    CREATE TABLE statements (key TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT;
+    CREATE TABLE amendments (
+        id TEXT PRIMARY KEY,
+        sequence INTEGER NOT NULL,
+        ts TEXT NOT NULL,
+        is_undone INTEGER NOT NULL,
+        payload TEXT NOT NULL
+    ) STRICT;
     CREATE TABLE proposals (
         id TEXT PRIMARY KEY,
         kind TEXT NOT NULL,

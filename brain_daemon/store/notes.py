@@ -83,6 +83,7 @@ def _save(db: Connection, file: NoteFile, note: Note) -> None:
         "claim": headline.id if headline and headline.polarity == FOR else None,
         "is_hypothesis": bool(told and told.terms),
         "testimony": told and json.dumps(asdict(told)),
+        "statements": None,
         "screened": 0,
         "heard": 0,
     }
@@ -172,6 +173,18 @@ def named_like(db: Connection, words: Iterable[str]) -> dict[str, str]:
     patterns = [f"%{word}%" for word in words]
     likely = f"SELECT path FROM notes WHERE {' OR '.join(['path LIKE ?'] * len(patterns))}"
     return dict(db.execute(f"SELECT path, hash FROM notes WHERE path IN ({likely})", patterns))
+
+
+def linked_as(db: Connection, target: str) -> list[StoredNote]:
+    """As Obsidian reads a link: a path, or the end of one, in any case and with no suffix."""
+    path = target if target.endswith((".md", ".markdown")) else f"{target}.md"
+    ends = "SELECT path FROM notes WHERE substr('/' || path, -length(?1)) = ?1 COLLATE NOCASE"
+    return _select(db, "path = ?", path) or _select(db, f"path IN ({ends})", f"/{path}")
+
+
+def changed_since(db: Connection, moment: float) -> list[StoredNote]:
+    """The newest first."""
+    return _select(db, "modified >= ? ORDER BY modified DESC", int(moment))
 
 
 def unscreened(db: Connection, up_to: int, below_id: int, limit: int) -> list[StoredNote]:

@@ -41,6 +41,12 @@ _STATEMENTS = {
     Kind.PRIVATE_NOTES: "INSERT OR REPLACE INTO meta VALUES ('private', :payload -> 'paths')",
     Kind.EDIT_PLANNED: "INSERT INTO edits VALUES (:id, :payload)",
     Kind.EDIT_DONE: "DELETE FROM edits WHERE sequence = :payload ->> 'planned'",
+    Kind.STATEMENTS_CHECKED: """
+        INSERT OR REPLACE INTO statements
+        SELECT key, value FROM json_each(:payload, '$.statements')""",
+    Kind.AMENDED: """
+        INSERT OR REPLACE INTO amendments VALUES (:payload ->> 'id', :id, :ts, 0, :payload)""",
+    Kind.UNDONE: "UPDATE amendments SET is_undone = 1 WHERE id = :payload ->> 'id'",
     Kind.PROPOSED: """
         INSERT OR REPLACE INTO proposals
         VALUES (:payload ->> 'id', :payload ->> 'kind', :id, 1, :payload)""",

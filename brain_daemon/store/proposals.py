@@ -27,6 +27,12 @@ def ever_made(db: Connection, kind: Matter) -> dict[str, Proposal]:
     return _by_id(db.execute("SELECT payload FROM proposals WHERE kind = ?", (kind,)))
 
 
+def rejected(db: Connection, kind: Matter) -> list[Proposal]:
+    sql = """SELECT payload FROM proposals JOIN decisions USING (id, kind)
+        WHERE kind = ? AND decision = ?"""
+    return list(_by_id(db.execute(sql, (kind, Decision.REJECTED))).values())
+
+
 def _by_id(rows: Iterable[tuple[str]]) -> dict[str, Proposal]:
     stored = (json.loads(payload) for [payload] in rows)
     return {item["id"]: Proposal(**item | {"kind": Matter(item["kind"])}) for item in stored}

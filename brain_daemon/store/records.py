@@ -54,7 +54,8 @@ def add(db: Connection, event: Event) -> None:
         for place, text in texts(event.payload)
         if place != "summary" and not (row.get("thing") and place.startswith("item."))
     )
-    body = searchable("\n".join([summary, *rest]))
+    sender = [event.actor] if event.actor and row.get("thing") else []
+    body = searchable("\n".join([summary, *rest, *sender]))
     db.execute("INSERT INTO record_words (rowid, body) VALUES (?, ?)", (event.id, body))
 
 

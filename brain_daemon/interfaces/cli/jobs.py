@@ -1,10 +1,13 @@
 """Commands that run a scheduled job now."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import click
 
+from brain_daemon.core.briefing import MEASURES, exam_scores
 from brain_daemon.interfaces.cli.forecasts import show_forecast
+from brain_daemon.interfaces.cli.nightly import show_correction, show_miss
 from brain_daemon.interfaces.cli.output import Reply, bold, call, dim, plural, prints
 from brain_daemon.interfaces.cli.oversight import show_audited_bot
 
@@ -23,11 +26,16 @@ def _show_audited(row: Reply) -> Iterator[str]:
     yield from (f"  {concern}" for concern in row["concerns"])
 
 
-_LISTS = {
+_LISTS: dict[str, Callable[[Any], Iterable[str]]] = {
     "clusters": _show_cluster,
     "findings": _show_audited,
     "forecasts": show_forecast,
     "bots": show_audited_bot,
+    "corrections": show_correction,
+    "routed": lambda row: [f"{bold('ADDED')} {row['text']} → {row['note']} {dim(row['id'])}"],
+    "flagged": lambda row: [f"{bold('UNSURE')} {row['text']} {dim(row['id'])}"],
+    "misses": show_miss,
+    "flags": lambda flag: [f"{bold('FLAG')} {flag}"],
 }
 
 
@@ -35,7 +43,9 @@ def _show_job(reply: Reply) -> Iterator[str]:
     for key, value in reply.items():
         if key in _LISTS:
             yield from (line for row in value for line in _LISTS[key](row))
-        if isinstance(value, bool):
+        if key in MEASURES:
+            yield from [exam_scores(reply)] if key == MEASURES[0] else []
+        elif isinstance(value, bool):
             yield f"{key.replace('_', ' ')}: {'yes' if value else 'no'}"
         elif key not in ("job", "notices"):
             yield f"{key.replace('_', ' ')}: {len(value) if key in _LISTS else value}"
@@ -50,9 +60,10 @@ def job() -> None:
 @click.argument("name")
 @prints(_show_job)
 def run_job(name: str) -> Reply:
-    """Run the job NAME: rescan, maintain, backfill, resolve, decay, promote, audit or predict.
+    """Run the job NAME.
 
-    `audit` runs both `audit-trades` and `audit-findings`.
+    The jobs are rescan, maintain, truth-check, route, backfill, resolve, decay, promote, audit,
+    predict, exam and briefing. `audit` runs both `audit-trades` and `audit-findings`.
     """
     return call("run_job", name=name)
 

@@ -16,6 +16,7 @@ from brain_daemon.interfaces.cli import (
     jobs,
     kills,
     lifecycle,
+    nightly,
     notes,
     oversight,
     records,
@@ -27,7 +28,7 @@ from brain_daemon.interfaces.cli.output import print_json_error
 
 _GROUPS: dict[str, list[click.Command]] = {
     "Start": [demo.demo, lifecycle.init, lifecycle.run, status.status],
-    "Notes": [notes.ask, notes.capture],
+    "Notes": [notes.ask, notes.capture, nightly.brief, nightly.truth, nightly.exam],
     "Killed beliefs": [kills.check, kills.kill, kills.kills, kills.revive],
     "Beliefs": [
         beliefs.claims,
@@ -39,7 +40,7 @@ _GROUPS: dict[str, list[click.Command]] = {
         hypotheses.hypothesis,
         jobs.promote,
     ],
-    "Your decisions": [review.review, review.adopt],
+    "Your decisions": [review.review, nightly.undo, review.adopt],
     "Forecasts": [forecasts.predict, forecasts.resolve, forecasts.forecasts, forecasts.calibration],
     "Bots": [oversight.verdicts, oversight.oversight],
     "Events": [sources.sources, records.event, records.decisions],

@@ -10,7 +10,16 @@ import click
 from brain_daemon.core.errors import BrainError
 from brain_daemon.interfaces.cli.beliefs import standing
 from brain_daemon.interfaces.cli.kills import disproof
-from brain_daemon.interfaces.cli.output import Reply, bold, call, dim, plural, prints, text_or_stdin
+from brain_daemon.interfaces.cli.output import (
+    Reply,
+    alarming,
+    bold,
+    call,
+    dim,
+    plural,
+    prints,
+    text_or_stdin,
+)
 from brain_daemon.interfaces.cli.records import show_record
 
 _LOOKS_LIKE_A_FILE = re.compile(
@@ -30,6 +39,9 @@ def show_hits(reply: Reply) -> Iterator[str]:
         if (belief := hit["belief"]) and not hit["killed"]:
             yield f"   {standing(belief)}"
         yield f"   {hit['snippet']}"
+        for one in hit["corrections"]:
+            yield f"   {alarming('BEHIND')} {one['line']} → {bold(one['now'])}"
+            yield dim(f'   by {one["source"]}: "{one["quote"]}" (review approve {one["id"]})')
     yield from (line for row in reply["events"] for line in show_record(row))
     if not reply["hits"] and not reply["events"]:
         yield "No note matches."

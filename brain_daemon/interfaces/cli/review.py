@@ -180,7 +180,9 @@ def list_items(kind: str | None, **_: bool) -> Reply:
 @click.option(
     "--keep", type=click.Choice(["newer", "older"]), help="Which side of a contradiction holds."
 )
-@click.option("--as", "wording", metavar="SENTENCE", help="Adopt the entry in these words.")
+@click.option(
+    "--as", "wording", metavar="SENTENCE", help="Take it in these words. For a jot, its note."
+)
 @_PRINTS
 def approve(ids: tuple[str, ...], kind: str | None, **terms: Any) -> Reply:
     """Carry out what is proposed."""

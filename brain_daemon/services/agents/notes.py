@@ -1,6 +1,6 @@
 """`recall`, `read_note`, `check_killed` and `why`, as agents may see them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, Field
 
@@ -16,6 +16,8 @@ from brain_daemon.services.brain import off_loop
 from brain_daemon.services.claims import EvidenceRow
 from brain_daemon.services.kill_list import Disproof
 from brain_daemon.services.ledger import BeliefRow
+from brain_daemon.services.nightly import corrections
+from brain_daemon.services.nightly.corrections import Correction
 from brain_daemon.services.operation import AGENT_ONLY, Call, Line, Operation, Request, Text
 from brain_daemon.services.records import searching, tracing
 from brain_daemon.services.records.searching import EventHit
@@ -28,6 +30,7 @@ from brain_daemon.vault.folder import key_of
 
 _WHY_CHARS = 600
 _KILLS_SHOWN = 3
+_CORRECTIONS_SHOWN = 5
 _EVENTS_BESIDE_NOTES = 5
 
 
@@ -50,6 +53,19 @@ def killed(found: Iterable[Disproof | None], veil: Veil) -> list[Killed]:
         for one in found
         if one and one.id not in veil.claims
     ][:_KILLS_SHOWN]
+
+
+class Behind(BaseModel):
+    line: str
+    now: str
+
+    @classmethod
+    def of(cls, found: Sequence[Correction]) -> "list[Behind]":
+        """What a private source said stays private. That the line is stale does not."""
+        return [
+            cls(line=c.line[:300], now="outdated; ask the user" if c.private else c.now)
+            for c in found[:_CORRECTIONS_SHOWN]
+        ]
 
 
 class Standing(BaseModel):
@@ -86,6 +102,7 @@ class NoteHit(BaseModel):
     trust: float | None  # Of its claim, if it makes one.
     belief: Standing | None
     killed: list[Killed]
+    corrections: list[Behind]
 
     @classmethod
     def of(cls, found: Found, hit: recall.Hit, veil: Veil) -> "NoteHit":
@@ -99,6 +116,7 @@ class NoteHit(BaseModel):
             trust=belief and belief.trust,
             belief=belief,
             killed=killed([hit.killed, *hit.also_killed], veil),
+            corrections=Behind.of(hit.corrections),
         )
 
 
@@ -153,6 +171,7 @@ class ReadReply(Budgeted):
     origin: str
     belief: Standing | None
     killed: list[Killed]
+    corrections: list[Behind]
     text: str = ""
     next_offset: int | None = None
 
@@ -173,6 +192,7 @@ async def _read(call: Call, request: ReadRequest) -> ReadReply:
         origin=_origin(note),
         belief=Standing.of(BeliefRow.of(belief) if belief else None, veil),
         killed=killed(await (await Screen.current(brain)).note(note), veil),
+        corrections=Behind.of((await corrections.of_notes(brain, [path]))[path]),
         notices=notices,
         next_offset=len(text),
     )

@@ -184,7 +184,8 @@ def _note(hit: NoteHit, *, is_screened: bool) -> str:
     dead = "".join(
         f" It repeats the disproven {quoted(k.claim)}: {quoted(k.why)}." for k in hit.killed[:1]
     )
-    return f"- {quoted(hit.path)} ({'; '.join(about)}).{dead} {quoted(said)}"
+    stale = "".join(f" Its line {quoted(c.line)} is {c.now}." for c in hit.corrections[:2])
+    return f"- {quoted(hit.path)} ({'; '.join(about)}).{dead}{stale} {quoted(said)}"
 
 
 async def _stop(call: Call, request: SaidRequest) -> HookReply:

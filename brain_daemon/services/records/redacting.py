@@ -18,7 +18,8 @@ from brain_daemon.store import event_log, records
 _GONE = "[redacted]"
 _FREE_TEXT = frozenset(
     """claim text why revive_if rule reason rationale summary details content line replaced_lines
-    name title url cited_url trade cites old new asked said evidence""".split()
+    name title url cited_url trade cites old new asked evidence said quote
+    question answer heading entry""".split()
 )
 _ID = re.compile("[0-9a-f]{64}")
 

@@ -1,0 +1,1 @@
+"""What notes say of the outside world, and how that stands to mail, chats, calendars and money."""
