@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: run install test test-imap test-ollama test-ssh test-voice test-wheel lint bench docs lock judge-graph
+.PHONY: run install test test-imap test-ollama test-ssh test-voice test-wheel lint bench docs lock leaning judge-graph
 
 run: install
 	$(BIN)/brainctl init
@@ -53,6 +53,9 @@ lock: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header pyproject.toml -o requirements.lock
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --extra dev -c requirements.lock pyproject.toml -o requirements-dev.lock
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --extra voice -c requirements.lock pyproject.toml -o requirements-voice.lock
+
+leaning: .venv/installed-dev
+	$(BIN)/python -m scripts.fit_leaning
 
 judge-graph:
 	$(PYTHON) -m venv .venv-export

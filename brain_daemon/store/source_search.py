@@ -13,8 +13,10 @@ _MOST_WORDS = 8
 _SHORTEST_PREFIX = 5
 
 
-def has_any(db: Connection) -> bool:
-    return bool(db.execute("SELECT 1 FROM records WHERE thing NOT NULL").fetchone())
+def newest(db: Connection) -> int:
+    """The id of the sources' last event, or nought."""
+    row = db.execute("SELECT id FROM records WHERE thing NOT NULL ORDER BY id DESC").fetchone()
+    return int(row[0]) if row else 0
 
 
 def about(

@@ -32,21 +32,22 @@ class Change(StrEnum):
 
 
 # In a note.
-OPEN = phrases("""to-?do, waiting, awaiting, wait for, blocked, blocker, stuck, pending, unpaid,
+OPEN = phrases("""to[- ]?do, waiting, awaiting, wait for, blocked, blocker, stuck, pending, unpaid,
     overdue, outstanding, owes?, owed, owing, unsigned, unresolved, unanswered, unconfirmed, yet,
     still, needs?, must, have to, got to, remember to, don't forget, chase, chasing, follow[- ]up,
     haven't, hasn't, no (?:word|reply|answer|response|news|sign|payout|decision|fix),
     nothing (?:back|from), tb[cd], not (?:been )?(?:\\w+ed|paid|sent|done|heard|back),
     can't \\w+ .{1,40} until, promised, has (?:my|our), expect(?:ing|ed), on order,
-    back[- ]?order(?:ed)?, due, fixme, will (?:send|pay|sign|deliver|confirm|get back),
-    next (?:step|action):""")
+    back[- ]?order(?:ed)?, due, fixme, urgent, bug, missing, undecided, looking for,
+    to (?:write|do|send|pay|book)(?=\\W*$), keeps \\w+ing,
+    will (?:send|pay|sign|deliver|confirm|get back), next (?:step|action):""")
 FLAG = re.compile("[⚠⏳⌛🔴🚩❗🚧⛔☐⬜]|#(?:todo|waiting|flag|blocked)\\b", re.I)
 HISTORY = phrases("""paid, lost, spent, bought, made, earned, won, sold, received, was, were, had,
     went, met, did, done, sent""")
 ABOUT_MONEY = phrases("""price[sd]?, pricing, costs?, rates?, fees?, rent, quote[sd]?, estimate,
     owes?, owed, pay, paid, bill, invoice, budget, charges?, premium, salary, retainer, refund,
-    deposit, total, wants, asking, offer(?:ed)?, tax, fine, subscription, membership, balance,
-    tuition""")
+    deposit, total, wants, asking, offer(?:ed)?, tax, fine, subscription, membership, agreed, loan,
+    mortgage, spend, balance, tuition""")
 COMES_IN = phrases("""owes?d? (?:me|us), (?<!i )owes, owed, chase, refund, reimburse\\w*, rebate,
     waiting, awaiting, receivables?, payout, to pay, to settle, has(?:n't| not) paid, collect,
     invoiced, received, claim, credit, (?:back|due) from, expect\\w+""")
@@ -62,7 +63,11 @@ A_STATE = phrases("""(?:is|are|'s|'m|remains?|currently|now|\\|) (?:\\w+ ){0,2}(
     in review|shortlisted|submitted|negotiating|in talks|on the market|listed|trading|open|
     unsigned|considering|thinking), (?:status|state|stage)\\W*:.*, wait-?list(?:ed)?, waiting list,
     in progress, on hold, (?:under|in(?: \\w+)?) review, in the running, for sale,
-    (?:is|are) being \\w+ed""")
+    (?:under|in) (?:negotiation|development), going ahead, (?:is|are) being \\w+ed,
+    (?<=[:,|] )(?:active|live|running|paused|open|held), ongoing, under ?way, suspended, paused,
+    half ?way, \\d+% (?:through|done|complete), failing, sold out,
+    in (?:production|underwriting|transit|escrow),
+    (?:is|are) (?:at|with) (?-i:[A-Z])\\w+(?: \\w+)? (?:for|having|being), retainer""")
 STATE_HEADING = phrases("status, state, pipeline, leads, shortlist")
 
 # In a message.
@@ -72,7 +77,8 @@ MOVES = phrases("""mov(?:e|ed|es|ing), resched\\w+, rearrang\\w+, rebook\\w*, po
     bump(?:ed|ing)?, shift(?:ed|ing)?, switch(?:ed|ing)?, swap(?:ped|ping)?, chang(?:e|ed|es|ing),
     slip(?:ped|s|ping)?, slid, delay(?:ed)?, extend(?:ed|ing)?, extension, defer(?:red)?, now,
     instead, rather than, new (?:date|time|slot|deadline|\\w+ (?:date|time)), revised, updated,
-    amended, make it, earlier, later, previously, relisted, adjourned, not the,
+    amended, make it, earlier, later, previously, relisted, adjourned, continued to,
+    transferred you, put you down, through, not the,
     (?:not|\\w+n't) (?:\\w+ ){1,4}(?:until|till)""")
 CONFIRMS = phrases("reminder, confirm(?:ed|ing|ation)?, booked, scheduled, see you")
 REPRICES = phrases("""increas\\w+, decreas\\w+, ris(?:e|es|ing), rais(?:e|ed|ing), reduc\\w+, cut,
@@ -95,10 +101,12 @@ CANCELS = phrases("""cancell?(?:ed|ing), cancellation (?:is )?confirm\\w+,
     (?:not|n't|won't|\\w+n't|no longer) (?:be )?(?:go(?:ing)? ahead|happening|tak(?:e|ing) place|
     proceed(?:ing)?|running|coming), withdr(?:awn|ew|awing), pull(?:ed|ing)? (?:out|the),
     drop(?:ped|ping)? out, fell through, fallen through, back(?:ed|ing) out, take me off,
-    rain ?check, skipping,
+    rain ?check, skipping, decided to skip,
     (?:can't|cannot|can no longer|won't be able to|unable to) (?:make|come|attend|host|
     do(?= .{1,20} after all))""")
-POSTPONES = phrases("postpon(?:ed|ing), on hold, until further notice, put off, rescheduled")
+POSTPONES = phrases(
+    "postpon(?:ed|ing), to postpone, on hold, until further notice, put off, rescheduled"
+)
 NOT_NEEDED = phrases("""no longer (?:need(?:ed)?|required|necessary),
     no need (?:to|for)(?! (?:do|bring|reply|respond|confirm|print|call|worry)), don't bother,
     (?:don't|do not|won't) need(?! .{1,40} (?:until|till))(?! to (?:do|bring|reply|respond|take|
@@ -106,9 +114,12 @@ NOT_NEEDED = phrases("""no longer (?:need(?:ed)?|required|necessary),
     don't worry about""")
 TAKES_BACK = phrases("""(?:ignore|disregard) (?:me|my|that|what|this|(?:the|our) (?:last |
     previous |earlier )?(?:message|e?-?mail|text|notice)), back to (?:the|our|plan), scratch that,
-    in error, by mistake, false alarm, back on, reinstated,
-    (?:as|the|your|our) original(?:ly)?(?! \\w+ (?:of|was)),
+    please disregard, voided, like we first said, in error, by mistake, false alarm, back on,
+    reinstated, (?:as|the|your|our) original(?:ly)?(?! \\w+ (?:of|was)),
     (?:keep|keeping|leave|stick|sticking) (?:it|to|with|the), bounced, reversed, spoke too soon""")
+SPARES_THE_REST = phrases("""(?:all |no )?others? (?:\\w+ ){0,4}(?:stands?|unchanged|unaffected|
+    not|on schedule|change|as), (?:does|do|is|are|will)(?:n't| not) (?:alter|appl|affect|chang)\\w+,
+    the rest of .{1,30} (?:is|are) as, new (?:reservations|bookings|orders)""")
 STAYS = phrases("""unchanged, as (?:before|planned|usual|agreed|scheduled), no changes?, stays?,
     stands, still (?:on|good|fine|going|happening),
     (?:not|n't|isn't|won't) (?:be )?(?:chang|affect|mov)\\w+, remains?, unaffected,
@@ -131,7 +142,8 @@ YES = phrases("""yes, yep, yeah, yup, sure, ok(?:ay)?, fine, works, good, great,
     👍""")
 NO = phrases("""no(?! (?:problem|worries|prob)), nope, nah, can't(?! wait), cannot, afraid, rather,
     (?:doesn't|won't|don't) (?:work|suit), keep, stick, stays?, let me (?:check|think|see|ask),
-    maybe, not sure, prefer, get back to you, too (?:low|high|much|late|early)""")
+    maybe, not sure, prefer, unfortunately, declines?, staying, get back to you,
+    too (?:low|high|much|late|early)""")
 THANKS = phrases("""thanks, thank you, thx, ta, cheers, merci, got (?:it|them), legend, lifesaver,
     appreciated?, too kind, 🙏, all good, (?:looks?|are|is) (?:great|gorgeous|perfect|lovely)""")
 PUTS_OFF = phrases("""will, \\w+'ll, going to, to follow, go(?:es)? out, nothing, not, \\w+n't,

@@ -22,7 +22,8 @@ _AWAITS_A_DECISION = phrases("""pending, awaiting, waiting, (?:under|in) review,
     appeal, claim, dispute""")
 _RUNS = phrases("""active, live, running, ongoing, under ?way, in progress, on track, trading, open,
     working (?:on|with), retainer, subscri\\w+, renews, employed, enrolled, listed, on the market,
-    for sale, in production, rolling, a (?:week|month), monthly, /mo(?:nth)?, pcm""")
+    for sale, in production, rolling, going ahead, in development, days? a (?:week|month)""")
+_IS_PAID_FOR = phrases("a (?:week|month), monthly, /mo(?:nth)?, pcm")
 STANDS_STILL = phrases("""paused, on hold, on ice, halted, suspended, stopped, frozen, parked, down,
     offline, disabled, dormant, shelved, stalled, switched off, is off,
     not (?:\\w+ )?(?:live|deployed|started|launched), paper, backtest\\w*, dry[- ]run, staging,
@@ -44,7 +45,10 @@ ENDINGS = [
     ),
     Ending(
         Change.SIGNED,
-        phrases("(?:un|counter-?)?sign(?:ed|ing|ature|atures)?, draft, contract, nda, sow, lease"),
+        phrases(
+            """(?:un|counter-?)?sign(?:ed|ing|ature|atures)?, draft, negotiat\\w+, contract, nda,
+            sow, lease"""
+        ),
         phrases(f"(?:counter-?)?signed, executed, {_THANKS} signing"),
     ),
     Ending(
@@ -56,8 +60,8 @@ ENDINGS = [
             (?:preferred|chosen?|picked|selected|hired|appointed) (?:an?|another|someone),
             paths cross, better news, decided (?:not|against|to pass),
             (?:going to|have to|will|we'll|we're) pass(?:ing)?,
-            (?:not|won't|unable to) (?:be |been )?(?:selected|successful|mov\\w+ forward|
-            proceed\\w*|tak\\w+ (?:\\w+ ){1,3}(?:further|forward)|offer)"""),
+            (?:not|won't|unable to) (?:be |been )?(?:selected|accepted|approved|successful|
+            mov\\w+ forward|proceed\\w*|tak\\w+ (?:\\w+ ){1,3}(?:further|forward)|offer)"""),
     ),
     Ending(
         Change.APPROVED,
@@ -86,15 +90,15 @@ ENDINGS = [
         Change.PAUSED,
         _RUNS,
         phrases("""paus(?:ed|ing), on hold, on ice, halted, suspend(?:ed|ing), stopp(?:ed|ing),
-            frozen, parked, disabled, shelv(?:ed|ing), offline,
+            frozen, parked, postponed, disabled, shelv(?:ed|ing), offline,
             (?:switched|turned|shut) (?:\\w+ ){0,3}(?:off|down)"""),
     ),
     Ending(
         Change.ENDED,
-        _RUNS,
+        re.compile(f"{_RUNS.pattern}|{_IS_PAID_FOR.pattern}", re.I),
         phrases("""terminat(?:ed|ing), cancell?(?:ed|ing), end(?:ed|ing), closed, retired, killed,
             sold, (?:wound|winding|shutting) (?:\\w+ ){0,2}(?:down|up), wrapped(?: up)?,
-            discontinued, decommissioned, pull(?:ed|ing) the plug,
+            discontinued, decommissioned, called off, scrapped, pull(?:ed|ing) the plug,
             (?:not|won't) (?:be )?(?:renew|continu)\\w*, concluded,
             (?:gave|giving|given) (?:\\w+ )?notice, delisted, resigned, quit, walked(?: away)?,
             pulled out, fell through, liquidated,
@@ -106,9 +110,10 @@ ENDINGS = [
         phrases("""waiting, awaiting, wait for, needs?, missing, expect\\w+, arriv\\w+,
             order(?:ed)?, blocked, until, nothing, in \\w+ review, chase, get, collect, pick up,
             back, no \\w+, owes?, still (?:has|with|at), has (?:my|our), hasn't, haven't"""),
-        phrases("""attach(?:ed|ing), enclosed, here(?:'s| is| are| you go| it is| they are),
-            arrived, delivered, (?:turned|showed) up, came(?! across), (?:come|came) through,
-            hit (?:\\w+ ){1,3}account, issued, raised, uploaded,
+        phrases("""attach(?:ed|ing), enclosed?, received,
+            here(?:'s| is| are| you go| it is| they are), arrived, delivered, (?:turned|showed) up,
+            came(?! across), (?:come|came) through, hit (?:\\w+ ){1,3}account, issued, raised,
+            uploaded,
             (?:is|are|and|all) (?:now |all )?(?:ready|available|active|enabled|in (?:the|your)),
             shared, granted, picked (?:\\w+ ){0,3}up, collected, returned,
             dropped (?:\\w+ ){0,3}(?:off|back|round|in|at), left (?:the|your|it),
@@ -157,9 +162,10 @@ ENDINGS = [
 ]
 # What ends any open task or flag.
 FINISHES = phrases("""done, finished, completed?, sorted, fixed, resolved, repaired, all set,
-    handled, taken care of, merged, (?:is|are|now|went|it's) (?:now )?live,
-    (?:working|works) (?:again|now|fine), installed, replaced, published, closed out,
-    closing the ticket, patched, solved, (?:can|to) close (?:it|this|the),
+    handled, taken care of, (?:is|are|now|been) set up, filled, merged,
+    (?:is|are|now|went|it's) (?:now )?live, (?:working|works) (?:again|now|fine), installed,
+    replaced, published, closed out, closing the ticket, patched, solved,
+    (?:can|to) close (?:it|this|the),
     (?:deployed|shipped|released|pushed|rolled out) (?:a|the) (?:fix|patch),
     (?:fix|patch) (?:is|went|has) (?:on|in|out|live|gone)""")
 AWAITS_AN_ANSWER = phrases("""answer, reply, response, feedback, hear(?:d)?, word, comments,
@@ -177,7 +183,10 @@ OWES = phrases("""owe[sd]?, owing, unpaid, overdue, ^\\W*(?:to-?do\\W*)?(?:pay|s
     (?:not|\\w+n't) (?:paid|settled)""")
 AWAITED = phrases("get, waiting, awaiting, needs?, chase, missing")
 TO_ASK = phrases("^\\W*(?:to-?do\\W*)?(?:ask|check with|find out|email|message|text|ping)")
-UNDER_WAY = phrases("in progress, under ?way, broken, open, in draft")
+UNDER_WAY = phrases(
+    """in progress, under ?way, ongoing, going ahead, development, on the market, hiring, broken,
+    open, in draft"""
+)
 PROMISES_MORE = phrases("""will, \\w+'ll, shortly, soon, next week, tomorrow, later, chance, away,
     go out, expect\\w*, nothing, no (?:news|word|decision),
     \\w+n't (?:had|got|looked|read|heard|decided)""")

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 
+from brain_daemon.core.words import stem
 from brain_daemon.core.world import cues
 from brain_daemon.core.world.material import MAIL, Material, Passage
 from brain_daemon.core.world.matter import Matter
 from brain_daemon.core.world.mood import Mood, mood
 from brain_daemon.core.world.ties import Tie, Ties
-from brain_daemon.core.world.vocabulary import names_another_thing
+from brain_daemon.core.world.vocabulary import names_another_thing, qualified
 
 _SAME_TALK = timedelta(hours=12)
 _ANSWERED_WITHIN = timedelta(days=4)
@@ -50,11 +51,29 @@ class Exchange:
         matter, numbered = self.matter, passage.facts.references
         if matter.references and numbered and matter.references.isdisjoint(numbered):
             return any(len(ours) == len(other) for ours in matter.references for other in numbered)
-        if matter.has_a_figure_of(passage.facts) or len(self.tie.what & passage.stems) > 1:
+        if matter.has_a_figure_of(passage.facts):
+            return False
+        if self._is_of_a_namesake(passage):
+            return True
+        if len(self.tie.what & passage.stems) > 1:
             return False
         is_loose = not self.tie.is_close or not self.tie.what & passage.stems
         has_its_own = names_another_thing(matter.topics, passage.stems)
         return names_another_thing(passage.stems, matter.all_topics) and (is_loose or has_its_own)
+
+    def _is_of_a_namesake(self, passage: Passage) -> bool:
+        """The login bug is not the search bug."""
+        known = self.material.stems | set(map(stem, self.material.party_words))
+        lacking = {noun for first, noun in qualified(self.matter.text) if first not in known}
+        is_named = any(
+            first in self.material.stems
+            for first, noun in qualified(self.matter.text)
+            if noun in lacking
+        )
+        return not is_named and any(
+            noun in lacking and first not in self.matter.all_topics and not passage.is_subject
+            for first, noun in qualified(passage.text)
+        )
 
     @cached_property
     def _answer(self) -> str:

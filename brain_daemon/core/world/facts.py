@@ -177,7 +177,7 @@ def _times(text: str, written: datetime, *, has_a_day: bool) -> Iterator[Time]:
 def _sums(text: str) -> Iterator[Sum]:
     for match in _NUMBER.finditer(text):
         named, scale = (match["before"] or match["after"] or "").lower(), match["scale"] or ""
-        is_plain = match["digits"].isdigit() and not named and not scale
+        is_plain = bool(re.fullmatch(r"\d+(?:\.\d)?", match["digits"])) and not named and not scale
         if not named and (scale == "m" or _COUNTED.match(text, match.end())):
             continue
         whole, cents = re.fullmatch(r"(.*?)(?:[.,](\d\d?))?", match["digits"]).groups()  # type: ignore[union-attr]

@@ -1,12 +1,13 @@
 """How a statement stands to the sources."""
 
+from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
 
-from brain_daemon.core.world.cues import Change
-from brain_daemon.core.world.material import Material
+from brain_daemon.core.world.cues import TAKES_BACK, Change
+from brain_daemon.core.world.material import CALENDAR, TRANSACTION, Material
 
 
 class Outcome(StrEnum):
@@ -49,3 +50,34 @@ class Finding(NamedTuple):
         amount = None if self.amount is None else f"{self.amount:.2f}"
         day = self.day.isoformat() if self.day else None
         return News(self.change, day, time, amount) if self.change else None
+
+
+def last_word(findings: Sequence[Finding]) -> Finding | None:
+    """`findings` are in time order."""
+    last = None
+    for finding in findings:
+        if last is None or not last.change:
+            last = finding
+        elif finding.change:
+            is_the_same = finding.news == last.news
+            last = last if is_the_same and _weight(last) > _weight(finding) else finding
+        elif _undoes(finding, last):
+            last = finding
+    return last
+
+
+def _weight(finding: Finding) -> int:
+    return finding.is_certain + finding.material.is_own
+
+
+def _undoes(agreeing: Finding, behind: Finding) -> bool:
+    """A diary entry or a payment bears out a line's day or sum, and says nothing of the rest."""
+    if agreeing.material.kind == CALENDAR:
+        return behind.change in (Change.MOVED, Change.CANCELLED, Change.POSTPONED)
+    if agreeing.material.kind == TRANSACTION:
+        is_charged = behind.amount != abs(Decimal(agreeing.material.fields["amount"]))
+        return behind.change == Change.PAID or bool(
+            behind.amount and is_charged and not behind.is_certain
+        )
+    is_on_record = behind.material.kind in (CALENDAR, TRANSACTION)
+    return not is_on_record or bool(TAKES_BACK.search(agreeing.material.text))

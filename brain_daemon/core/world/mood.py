@@ -20,7 +20,8 @@ _HEDGES = phrases("""might, (?-i:may), could, would(?! like to (?:confirm|offer|
     propos(?:e|ing), suggest(?:ed|ing)?, wondering, tempted, risk (?:of|that), chance, thought,
     meant to, supposed to, rumou?r, (?:i|we|they|it|that|he|she)'d,
     want(?:s|ed)? to(?! (?:let|confirm|say|tell)), how about, what about, ask(?:ed|ing)?,
-    request(?:ing)?, trying, tried, (?:can|to) (?:do|offer), talk of, nearly, almost""")
+    request(?:ing|ed)(?! (?:has|have|was|is)), trying, tried, (?:can|to) (?:do|offer), talk of,
+    nearly, almost""")
 _DENIES = phrases("""not, no(?! (?:problem|worries)), never, nothing, nobody, neither, nor, none,
     \\w+n't, cannot, without, yet to, unable, havent, hasnt, didnt, isnt, wont, cant, dont""")
 _PROMISES = phrases("""will, \\w+'ll, shall, should, going to, gonna, about to, to be, to get, must,

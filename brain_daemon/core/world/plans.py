@@ -77,10 +77,15 @@ def _roles(exchange: Exchange, kind: type[_Value]) -> list[_Said[_Value]]:
                 or (_GAVE_WAY.match(after) and not is_aimed_at and _is_ours(exchange, value))
             )
             if is_old or (
-                exchange.holds(passage, value.start) and not _BESIDE_THE_POINT.search(before)
+                exchange.holds(passage, value.start) and not _is_beside_the_point(exchange, before)
             ):
                 found.append(_Said(passage, value, is_old, is_aimed_at))
     return sorted(found, key=lambda one: (not one.is_aimed_at, one.passage.is_subject))
+
+
+def _is_beside_the_point(exchange: Exchange, before: str) -> bool:
+    found = _BESIDE_THE_POINT.search(before)
+    return bool(found and not topics_of(found[0]) & exchange.matter.topics)
 
 
 def _is_ours(exchange: Exchange, value: _Value) -> bool:
@@ -116,6 +121,8 @@ def of_the_day(exchange: Exchange, moved_to: date | None) -> Finding | None:
     other = [one for one in new if one not in same]
     moves = None if exchange.is_refused else exchange.says(cues.MOVES)
     is_a_move = bool(moves or (old and not exchange.is_refused) or exchange.is_accepted)
+    if not old and _is_for_others(exchange, other[0].passage if other else None):
+        return _agreeing(exchange, same[0].passage) if same else None
     if other and _displaces(exchange, other[0], same, is_a_move=is_a_move, is_given_up=bool(old)):
         day = _nearest(other[0].value, min(ours), written)
         time = _new_time(exchange, other[0].passage)
@@ -137,6 +144,15 @@ def of_the_day(exchange: Exchange, moved_to: date | None) -> Finding | None:
         )
     agreeing = same[0].passage if same else exchange.says(cues.STAYS)
     return _by_a_span(exchange, min(ours)) or (_agreeing(exchange, agreeing) if agreeing else None)
+
+
+def _is_for_others(exchange: Exchange, passage: Passage | None) -> bool:
+    """What changes is something else of theirs, and the message says that no more does."""
+    spared = next((found for found, _ in exchange.uses(cues.SPARES_THE_REST)), None)
+    if spared is None or (passage and exchange.matter.has_a_figure_of(passage.facts)):
+        return False
+    has_every_word = passage and exchange.matter.topics & exchange.tie.of_interest <= passage.stems
+    return bool(passage) and (exchange.names_it(spared) or not has_every_word)
 
 
 def _displaces(
@@ -185,6 +201,11 @@ def _new_time(exchange: Exchange, within: Passage | None) -> _Said[Time] | None:
     new = [one for one in said if not one.is_old and within in (None, one.passage)]
     same = [one for one in new if any(time.may_be(one.value) for time in ours)]
     other = [one for one in new if one not in same]
+    old = [one for one in said if one.is_old]
+    if old and not any(_is_ours(exchange, one.value) for one in old):
+        return None
+    if other and not old and not within and _is_for_others(exchange, other[0].passage):
+        return None
     if not ours or not other or (same and (same[0].is_aimed_at or not other[0].is_aimed_at)):
         return None
     likeliest = min(other[0].value.minutes[:2], key=lambda m: abs(m - ours[0].minutes[0]))
@@ -238,6 +259,8 @@ def of_the_sum(exchange: Exchange) -> Finding | None:
     other = [one for one in said if one not in same and not one.is_old and _is_a_price(one)]
     is_of_another = any(one.is_old for one in said) and not same
     if not other or is_of_another or exchange.is_refused:
+        return None
+    if not same and _is_for_others(exchange, other[0].passage):
         return None
     is_periodic = PER_PERIOD.search(exchange.matter.text) and PER_PERIOD.search(
         other[0].passage.text

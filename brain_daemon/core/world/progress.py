@@ -56,7 +56,9 @@ def _endings(matter: Matter) -> list[tuple[Change, re.Pattern[str]]]:
         for verb in sorted({fold(verb) for verb in _TASK_VERB.findall(text)} - _NO_DEED):
             root = re.escape(stem(verb).removesuffix("i"))
             past = _IRREGULAR.get(verb, rf"{root}\w{{0,3}}ed")
-            found.append((Change.DONE, cues.phrases(rf"(?:{past}), for {root}\w{{0,2}}ing")))
+            found.append(
+                (Change.DONE, cues.phrases(rf"(?:{past}), (?:thanks|you) for {root}\w{{0,2}}ing"))
+            )
         found += [(Change.DONE, cues.phrases(verb)) for verb in _WANTED_DONE.findall(text)]
     is_finite = matter.is_open or endings.UNDER_WAY.search(text)
     return found + [(Change.DONE, endings.FINISHES)] * bool(is_finite)
@@ -230,7 +232,8 @@ def _answered(exchange: Exchange) -> Finding | None:
         return Finding(material, priced[0].quote, Change.RECEIVED)
     telling = [p for p in said if len(p.text.split()) >= _ANSWER_WORDS and "?" not in p.text]
     is_put_off = any(endings.PROMISES_MORE.search(passage.text) for passage in said)
-    if endings.AWAITS_AN_ANSWER.search(matter.text) and tie.is_close and telling and not is_put_off:
+    is_theirs = tie.is_party and tie.is_close and not is_put_off
+    if endings.AWAITS_AN_ANSWER.search(matter.text) and is_theirs and telling:
         best = max(telling, key=lambda passage: len(passage.stems & matter.topics))
         return Finding(material, best.quote, Change.ANSWERED)
     return None

@@ -24,7 +24,7 @@ _CLOSED_BOX = re.compile(r"^[\s>]*(?:[-*+]|\d+[.)])\s+\[[xX>-]\]|✅|^\W*DONE\b"
 _PROPERTY = re.compile(r"(?i)(?:status|state|stage|due|deadline|next|when|price|rate|amount)\w*:")
 _OPEN_HEADING = cues.phrases("""to[- ]?dos?, waiting(?: on| for)?,
     open (?:items|flags|loops|questions), flags, blockers?, outstanding, pending, action items,
-    actions, next (?:steps|actions), unpaid, open (?:issues|invoices|tickets|bugs),
+    actions, next (?:steps|actions), unpaid, open (?:invoices|tickets), issues, bugs,
     to (?:buy|send|pay), lent(?: out)?""")
 _ANY_FIGURE = re.compile(r"\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow", re.I)
 _LINK_OR_CODE = re.compile(r"\w+://\S+|`[^`]*`|<[^<>]*>")

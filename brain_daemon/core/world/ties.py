@@ -19,6 +19,7 @@ _UNIQUE_DIGITS = 5
 
 class Tie(NamedTuple):
     who: bool  # It is from, to or about someone whom the statement names.
+    is_party: bool  # From or to them.
     what: frozenset[str]  # The statement's other words that it has.
     of_interest: frozenset[str]  # Those words, whether it has them or not.
     has_reference: bool
@@ -46,6 +47,9 @@ class Ties:
             for key in [*self._parties[one.id], *(matter.all_topics & one.stems)]:
                 self._talks[key].add(_talk(one))
         self._has_a_name = bool(matter.sure_names) or any(self._parties.values())
+        self._is_name_known = any(self._parties.values()) or any(
+            self._is_named(name, one) for name in matter.names for one in materials
+        )
 
     def _is_rare(self, key: object) -> bool:
         return len(self._talks[key]) <= _FEW_TALKS
@@ -78,13 +82,17 @@ class Ties:
             )
         is_another = not has_reference and self._is_another(material)
         is_same = is_same and not is_another
-        return Tie(bool(first), what, interest, has_reference, is_another, is_close, is_same)
+        return Tie(
+            bool(first), bool(parties), what, interest, has_reference, is_another, is_close, is_same
+        )
 
     def _is_by_words(self, what: frozenset[str], *, has_figure: bool) -> bool:
         """With a name that the material lacks, it is likelier someone else's dinner or invoice."""
         line, title = self._matter.topics, topics_of(self._matter.title)
+        if self._is_name_known:
+            return len(what & line) >= 3 and len(line - what) <= 1 and title <= what
         if self._has_a_name:
-            return len(what) >= 3 and 2 * len(what & line) > len(line)
+            return len(what) > 1 and bool(what & line & title) and any(map(self._is_rare, what))
         if len(what) > 1:
             return 2 * len(what & line) >= len(line) or bool(what & line & title) or title <= what
         is_titled = bool(what & line & title) and all(map(self._is_rare, what))

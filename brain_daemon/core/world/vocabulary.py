@@ -69,6 +69,16 @@ def topics_of(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in WORD.findall(fold(text)) if tells(word))
 
 
+def qualified(text: str) -> frozenset[tuple[str, str]]:
+    """Each telling word with the one just before it, as in "login bug"."""
+    pairs = re.findall(r"\b(?=([^\W\d_]+) ([^\W\d_]+))", fold(text))
+    return frozenset(
+        (stem(first), stem(second))
+        for first, second in pairs
+        if tells(first) and tells(second) and not first.endswith(("ed", "ly"))
+    )
+
+
 def kindred(stems: frozenset[str]) -> frozenset[str]:
     return frozenset().union(*(family for family in _KINDRED if family & stems))
 

@@ -1,5 +1,6 @@
 """What lies ahead today: the calendar, what is due, and the flags that are still open."""
 
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -10,10 +11,12 @@ from brain_daemon.core.events import timestamp
 from brain_daemon.core.privacy import Veil
 from brain_daemon.core.proposals import Matter
 from brain_daemon.core.world.cues import Change
+from brain_daemon.core.world.finding import News
 from brain_daemon.core.world.material import CALENDAR
 from brain_daemon.services import hypothesis_book, proposing
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.nightly import corrections, stated
+from brain_daemon.services.nightly.corrections import Refusals
 from brain_daemon.services.nightly.gathering import Gatherer
 from brain_daemon.services.nightly.stated import Stated
 from brain_daemon.store import forecasts, source_search
@@ -53,21 +56,39 @@ async def calendar(brain: Brain) -> list[Entry]:
     return found
 
 
+@dataclass
+class _Compared:
+    """What was found for each line, which holds until a source or the owner says more."""
+
+    state: object = None
+    news: dict[str, News | None] = field(default_factory=dict)
+
+
+async def _news(gatherer: Gatherer, line: Stated, refusals: Refusals) -> News | None:
+    brain, newest = gatherer.brain, await gatherer.brain.journal.read(source_search.newest)
+    kept, state = brain.state(_Compared), (newest, brain.today(), refusals.count)
+    if kept.state != state:
+        kept.state, kept.news = state, {}
+    if newest and line.key not in kept.news:
+        found = (await gatherer.check(line, refusals.events[line.key])).finding
+        kept.news[line.key] = (
+            found.news if found and not refusals.has(line.key, found.news) else None
+        )
+    return kept.news.get(line.key)
+
+
 async def still_open(brain: Brain, veil: Veil) -> Open:
     """Each is compared with the sources afresh, since one may have settled it after the night."""
     today, lines = brain.day_of(brain.clock()), await stated.current(brain)
     behind = (await proposing.undecided(brain, Matter.CORRECTION)).values()
     corrected = {key for item in behind for key in item.subject["keys"]}
     gatherer, refusals = Gatherer(brain), await corrections.refusals(brain)
-    has_material = await brain.journal.read(source_search.has_any)
 
     async def unsettled(candidates: list[Stated], most: int) -> list[Entry]:
         shown = list[Entry]()
         while candidates and len(shown) < most:
-            line, found = candidates.pop(0), None
-            if has_material:
-                found = (await gatherer.check(line, refusals.events[line.key])).finding
-            news = found.news if found and not refusals.has(line.key, found.news) else None
+            line = candidates.pop(0)
+            news = await _news(gatherer, line, refusals)
             # A task whose deadline or price has changed is still to be done.
             is_changed = news and news.change in (Change.MOVED, Change.REPRICED)
             if (is_changed and line.matter.statement.is_flag) or not (

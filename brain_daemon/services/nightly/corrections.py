@@ -116,6 +116,10 @@ class Refusals:
     events: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     values: set[tuple[str, News]] = field(default_factory=set)
 
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.events.values()))
+
     def has(self, key: str, news: News | None) -> bool:
         """The same new day or sum, though from another source."""
         return any(ours == key and refused.agrees_with(news) for ours, refused in self.values)

@@ -9,6 +9,7 @@ from brain_daemon.core.events import Event, timestamp
 from brain_daemon.core.world import checking, material
 from brain_daemon.core.world.checking import Check
 from brain_daemon.core.world.material import CALENDAR, MESSAGE, TRANSACTION, Material
+from brain_daemon.models import leaning
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.nightly.stated import Stated
 from brain_daemon.store import event_log, source_search
@@ -43,7 +44,7 @@ class Gatherer:
                 await self.brain.journal.read(source_search.current, replies)
             )
         kept = [one for one in found if one.id not in ignored and not one.fields.get("undated")]
-        return await off_loop(checking.check, matter, kept, since)
+        return await off_loop(checking.check, matter, kept, since, leaning.weights())
 
     async def materials(self, ids: Collection[int]) -> list[Material]:
         if len(self._read) > _KEPT:

@@ -12,6 +12,7 @@ from brain_daemon.core.world import checking, coverage
 from brain_daemon.core.world.checking import Check
 from brain_daemon.core.world.finding import Finding, News, Outcome
 from brain_daemon.core.world.material import MAIL
+from brain_daemon.models import leaning
 from brain_daemon.services import editing, hearing, model_care, proposing, sources
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.nightly import corrections, second_opinion, stated, truth_report
@@ -103,7 +104,7 @@ async def run(brain: Brain, progress: Progress, *, by_hand: bool) -> dict[str, A
     await sources.run_all(brain, progress)
     await hearing.require_current(brain, progress)
     lines, rows = await stated.current(brain), await sources.rows(brain)
-    has_material = await brain.journal.read(source_search.has_any)
+    has_material = await brain.journal.read(source_search.newest)
     model = brain.settings.models.reason
     night = _Run(
         brain,
@@ -165,7 +166,9 @@ def _add_repeats(night: _Run, facts: list[Stale]) -> None:
         line = result.line
         for fact in facts:
             is_refused = night.refusals.events[line.key].intersection(fact.events)
-            if not is_refused and checking.repeats(line.matter, fact.lines[0].matter, fact.finding):
+            if not is_refused and checking.repeats(
+                line.matter, fact.lines[0].matter, fact.finding, leaning.weights()
+            ):
                 result.finding = fact.finding._replace(is_certain=False)
                 fact.lines.append(line)
                 break
