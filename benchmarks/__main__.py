@@ -41,6 +41,7 @@ def main() -> None:
         "hooks": lambda: agents.hooks(data),
         "events": agents.events,
         "truth": truth.scenarios,
+        "chatter": lambda: truth.among_chatter(data) if data else [],
         "judge": lambda: truth.judge(data) if data else [],
         "mailbox": lambda: mailbox.run(data) if data else [],
         "chance": chance.run,

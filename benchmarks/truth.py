@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -11,6 +11,7 @@ from unittest import mock
 import anyio
 import structlog
 
+from benchmarks import datasets
 from benchmarks.datasets import OWN, json_lines
 from benchmarks.measuring import Figure, fresh_brain, share
 from brain_daemon.core.words import one_line
@@ -53,13 +54,33 @@ def scenarios() -> Iterator[Figure]:
     yield _with_a_lying_model(json_lines(OWN / "truth_tuning_2.jsonl"))
 
 
-def _lay_out(box: Sandbox, cases: Sequence[Case]) -> None:
+def among_chatter(data: Path) -> Iterator[Figure]:
+    """With thousands of messages that settle nothing, as a real phone has: LoCoMo's."""
+    turns = [
+        (number, turn.partition(": ")[0], turn.partition(": ")[2])
+        for number, text in enumerate(datasets.locomo(data).notes.values())
+        for turn in text.split("\n\n")[1:]
+        if ": " in turn
+    ]
+    chatter = [
+        {"kind": "chat", "from": who, "with": f"Friends {session // 30}", "text": one_line(text)}
+        | {"at": (_THE_NIGHT - timedelta(hours=session * 4 + 4, minutes=-at % 50)).isoformat()[:16]}
+        for at, (session, who, text) in enumerate(turns)
+    ]
+    total = Counter[str]()
+    for path in sorted(OWN.glob("truth_held_out_*.jsonl")):
+        total += _score(json_lines(path), chatter)
+    shares = f"{share(total['found'], total['stale'])}; {share(total['false'], total['current'])}"
+    yield Figure(f"Truth, held out, among {len(chatter):,} other messages: found; false", shares)
+
+
+def _lay_out(box: Sandbox, cases: Sequence[Case], noise: Sequence[Case]) -> None:
     world = World(box)
     for case in cases:
         note = case["note"]
         body = (f"## {note['heading']}\n\n" if note["heading"] else "") + note["line"]
         box.note(f"{case['id']}/{note['title']}.md", note["title"], body, date=note["date"])
-    sources = [source for case in cases for source in case["sources"]]
+    sources = [*noise, *(source for case in cases for source in case["sources"])]
     for number, one in enumerate(sorted(sources, key=lambda source: source.get("at", ""))):
         if one["kind"] == "mail":
             world.mail(one["at"], one["from"], one["subject"], one["text"], one["to"])
@@ -71,7 +92,9 @@ def _lay_out(box: Sandbox, cases: Sequence[Case]) -> None:
             world.payment(one["date"], one["amount"], one["description"])
 
 
-def _night(cases: Sequence[Case], **settings: object) -> tuple[list[Case], list[Case]]:
+def _night(
+    cases: Sequence[Case], noise: Sequence[Case], **settings: object
+) -> tuple[list[Case], list[Case]]:
     """The corrections, and every statement that is left. In this process, to set the clock."""
 
     async def check(box: Sandbox) -> tuple[list[Case], list[Case]]:
@@ -87,7 +110,7 @@ def _night(cases: Sequence[Case], **settings: object) -> tuple[list[Case], list[
         box.set(
             retrieval__mode="keyword", schedule__timezone="UTC", truth__auto_apply=True, **settings
         )
-        _lay_out(box, cases)
+        _lay_out(box, cases, noise)
         with mock.patch.dict(os.environ, box.env):
             return anyio.run(check, box)
 
@@ -97,12 +120,13 @@ def _is_quoted_from(quote: str, case: Case) -> bool:
     return any(one_line(quote) in one_line(text) for text in texts)
 
 
-def _score(cases: Sequence[Case]) -> Counter[str]:
+def _score(cases: Sequence[Case], noise: Sequence[Case] = ()) -> Counter[str]:
     """A stale line counts as found only on a quote from its own case's sources."""
-    corrections, statements = _night(cases)
+    corrections, statements = _night(cases, noise)
     counts = Counter(case["label"] for case in cases)
     counts["invented"] = sum(
-        not any(_is_quoted_from(c["quote"], case) for case in cases) for c in corrections
+        not any(_is_quoted_from(c["quote"], case) for case in [*cases, {"sources": noise}])
+        for c in corrections
     )
     unchecked = {
         row["path"].partition("/")[0] for row in statements if row["outcome"] == "unchecked"
@@ -122,7 +146,7 @@ def _with_a_lying_model(cases: Sequence[Case]) -> Figure:
     ollama = ScriptedOllama("liar:latest")
     ollama.script = [{"reasoning": "", "outcome": "behind", "source": 1, "quote": _INVENTED}]
     try:
-        corrections, _ = _night(cases, ollama__url=ollama.url, models__reason="liar")
+        corrections, _ = _night(cases, (), ollama__url=ollama.url, models__reason="liar")
     finally:
         ollama.close()
     accepted, offered = sum(c["quote"] == _INVENTED for c in corrections), len(ollama.chats)

@@ -1,24 +1,32 @@
 """Compare a statement with the calendar."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime
 
-from brain_daemon.core.words import fold, stem
+from brain_daemon.core.words import stem
 from brain_daemon.core.world import cues, endings
 from brain_daemon.core.world.cues import Change
 from brain_daemon.core.world.finding import Finding
 from brain_daemon.core.world.material import Material
 from brain_daemon.core.world.matter import Matter
-from brain_daemon.core.world.vocabulary import kindred, topics_of
+from brain_daemon.core.world.vocabulary import kindred, names_another_thing, topics_of
 
 _A_DEADLINE = cues.phrases("by, before, until, due, deadline")
 _FURTHEST_MOVE_DAYS = 60
+_LONGEST_EVERYDAY_WORD = 8
 
 
 def compare(matter: Matter, entries: Sequence[Material]) -> Finding | None:
     fits = {entry: fit for entry in entries if (fit := _fit(matter, entry))}
     if endings.TO_ARRANGE.search(matter.text) or endings.AWAITS_A_DATE.search(matter.text):
-        made = (e for e in fits if fits[e] == 1 and not _is_off(e) and _is_ahead(matter, e))
+        made = (
+            e
+            for e in fits
+            if (fits[e] == 1 or _has_the_name(matter, e))
+            and not _is_off(e)
+            and _is_ahead(matter, e)
+        )
         return next((_finding(e, Change.DONE) for e in made if "slot" not in e.fields), None)
     if not matter.days:
         return None
@@ -26,7 +34,10 @@ def compare(matter: Matter, entries: Sequence[Material]) -> Finding | None:
     best = [entry for entry in fits if fits[entry] == max(fits.values())]
     if on_the_day := [entry for entry in best if _covers(entry, dates)]:
         found = _on_the_day(matter, on_the_day, is_certain=fits[on_the_day[0]] == 1)
-        return None if found and found.change and fits[on_the_day[0]] < 0.5 else found
+        is_likely = fits[on_the_day[0]] >= 0.5 or (
+            matter.times and _is_on_time(matter, on_the_day[0])
+        )
+        return None if found and found.change and not is_likely else found
     if left := [entry for entry in best if dates & _earlier_days(entry)]:
         return _moved(matter, left[0], is_certain=len(left) == 1)
     if any(_covers(entry, dates) and not _is_off(entry) for entry in fits):
@@ -48,10 +59,11 @@ def compare(matter: Matter, entries: Sequence[Material]) -> Finding | None:
 
 def _fit(matter: Matter, entry: Material) -> float:
     """The share of the title's words that the statement has. Nought when too few."""
-    title = topics_of(entry.fields["title"])
+    title = topics_of(re.sub(r"\((?:moved|was|resched)[^()]*\)", "", entry.fields["title"]))
     shared = title & matter.all_topics
     alike = title & kindred(matter.all_topics)
-    names = {stem(fold(word)) for word in matter.sure_names}
+    first = [name[0] for name in matter.names if len(name[0]) > _LONGEST_EVERYDAY_WORD]
+    names = {stem(word) for word in (*matter.sure_names, *first)}
     if not shared & matter.topics and (matter.topics or not shared):
         return 0
     has_the_name = bool(names & shared)
@@ -61,6 +73,12 @@ def _fit(matter: Matter, entry: Material) -> float:
     share = len(shared | alike) / len(title)
     is_whole = share == 1 or (share > 0.6 and (shared - names)) or matter.topics <= shared
     return 1 if is_whole else share if share >= 0.5 else 0.4
+
+
+def _has_the_name(matter: Matter, entry: Material) -> bool:
+    """In a title that is of no other occasion, as a lunch with them would be."""
+    is_another = names_another_thing(entry.stems, matter.all_topics)
+    return bool(matter.sure_names & entry.words) and not is_another
 
 
 def _start(entry: Material) -> datetime:

@@ -38,20 +38,22 @@ OPEN = phrases("""to[- ]?do, waiting, awaiting, wait for, blocked, blocker, stuc
     haven't, hasn't, no (?:word|reply|answer|response|news|sign|payout|decision|fix),
     nothing (?:back|from), tb[cd], not (?:been )?(?:\\w+ed|paid|sent|done|heard|back),
     can't \\w+ .{1,40} until, promised, has (?:my|our), expect(?:ing|ed), on order,
-    back[- ]?order(?:ed)?, due, fixme, urgent, bug, missing, undecided, looking for,
-    to (?:write|do|send|pay|book)(?=\\W*$), keeps \\w+ing,
+    back[- ]?order(?:ed)?, due, fixme, so far, to go, no \\w+ date, urgent, bug, missing, undecided,
+    looking for, to (?:write|do|send|pay|book)(?=\\W*$), keeps \\w+ing,
     will (?:send|pay|sign|deliver|confirm|get back), next (?:step|action):""")
 FLAG = re.compile("[⚠⏳⌛🔴🚩❗🚧⛔☐⬜]|#(?:todo|waiting|flag|blocked)\\b", re.I)
 HISTORY = phrases("""paid, lost, spent, bought, made, earned, won, sold, received, was, were, had,
     went, met, did, done, sent""")
 ABOUT_MONEY = phrases("""price[sd]?, pricing, costs?, rates?, fees?, rent, quote[sd]?, estimate,
     owes?, owed, pay, paid, bill, invoice, budget, charges?, premium, salary, retainer, refund,
-    deposit, total, wants, asking, offer(?:ed)?, tax, fine, subscription, membership, agreed, loan,
-    mortgage, spend, balance, tuition""")
+    deposit, total, wants, asking, offer(?:ed)?, tax, fine, subscription, membership, listed,
+    agreed, loan, mortgage, spend, balance, tuition""")
 COMES_IN = phrases("""owes?d? (?:me|us), (?<!i )owes, owed, chase, refund, reimburse\\w*, rebate,
-    waiting, awaiting, receivables?, payout, to pay, to settle, has(?:n't| not) paid, collect,
-    invoiced, received, claim, credit, (?:back|due) from, expect\\w+""")
-GOES_OUT = phrases("""(?:i|we) (?:still )?owe, (?:need|have|got|remember|forget) to (?:pay|settle),
+    waiting, awaiting, receivables?, payout, compensation, (?:get|for) .{1,40} to (?:pay|settle),
+    has(?:n't| not) paid, collect, invoiced, received, claim, credit, (?:back|due) from,
+    expect\\w+""")
+GOES_OUT = phrases("""(?:i|we) (?:still )?owe,
+    (?:need|have|got|remember|forget|still|left) to (?:pay|settle), (?<=\\| )to pay,
     ^\\W*(?:to-?do\\W*)?(?:still )?(?:pay|settle|owe|renew|buy|order|book|transfer|send|repay|
     reimburse|refund|venmo|wire)""")
 PAYS = phrases("""pay, paid, unpaid, settle, owes?, owed, owing, overdue, outstanding, refund,
@@ -63,11 +65,12 @@ A_STATE = phrases("""(?:is|are|'s|'m|remains?|currently|now|\\|) (?:\\w+ ){0,2}(
     in review|shortlisted|submitted|negotiating|in talks|on the market|listed|trading|open|
     unsigned|considering|thinking), (?:status|state|stage)\\W*:.*, wait-?list(?:ed)?, waiting list,
     in progress, on hold, (?:under|in(?: \\w+)?) review, in the running, for sale,
+    (?:main|our|day-to-day \\w*) ?contact, account manager, paper trading,
     (?:under|in) (?:negotiation|development), going ahead, (?:is|are) being \\w+ed,
     (?<=[:,|] )(?:active|live|running|paused|open|held), ongoing, under ?way, suspended, paused,
     half ?way, \\d+% (?:through|done|complete), failing, sold out,
     in (?:production|underwriting|transit|escrow),
-    (?:is|are) (?:at|with) (?-i:[A-Z])\\w+(?: \\w+)? (?:for|having|being), retainer""")
+    (?:is|are) (?:at|with) (?-i:[A-Z])\\w+(?: \\w+)? (?:for|having|being|getting), retainer""")
 STATE_HEADING = phrases("status, state, pipeline, leads, shortlist")
 
 # In a message.
@@ -78,7 +81,7 @@ MOVES = phrases("""mov(?:e|ed|es|ing), resched\\w+, rearrang\\w+, rebook\\w*, po
     slip(?:ped|s|ping)?, slid, delay(?:ed)?, extend(?:ed|ing)?, extension, defer(?:red)?, now,
     instead, rather than, new (?:date|time|slot|deadline|\\w+ (?:date|time)), revised, updated,
     amended, make it, earlier, later, previously, relisted, adjourned, continued to,
-    transferred you, put you down, through, not the,
+    transferred, put you down, through, not the,
     (?:not|\\w+n't) (?:\\w+ ){1,4}(?:until|till)""")
 CONFIRMS = phrases("reminder, confirm(?:ed|ing|ation)?, booked, scheduled, see you")
 REPRICES = phrases("""increas\\w+, decreas\\w+, ris(?:e|es|ing), rais(?:e|ed|ing), reduc\\w+, cut,
@@ -99,9 +102,9 @@ CANCELS = phrases("""cancell?(?:ed|ing), cancellation (?:is )?confirm\\w+,
     (?:is|are|'s|\\w+'s) off(?! (?:to|on|sick|work|until|the|next)), axed,
     no (?:game|match|class|lesson|meeting|session|practice|standup|training), shelv(?:ed|ing),
     (?:not|n't|won't|\\w+n't|no longer) (?:be )?(?:go(?:ing)? ahead|happening|tak(?:e|ing) place|
-    proceed(?:ing)?|running|coming), withdr(?:awn|ew|awing), pull(?:ed|ing)? (?:out|the),
-    drop(?:ped|ping)? out, fell through, fallen through, back(?:ed|ing) out, take me off,
-    rain ?check, skipping, decided to skip,
+    proceed(?:ing)?|running|coming), withdr(?:awn|ew|awing), pull(?:ed|ing)? (?:out|the|their),
+    drop(?:ped|ping)? out, fell through, fallen through, back(?:ed|ing) out, take me off, binned,
+    canned, off the hook, to pull (?:out|the), rain ?check, skipping, decided to skip,
     (?:can't|cannot|can no longer|won't be able to|unable to) (?:make|come|attend|host|
     do(?= .{1,20} after all))""")
 POSTPONES = phrases(
@@ -120,6 +123,7 @@ TAKES_BACK = phrases("""(?:ignore|disregard) (?:me|my|that|what|this|(?:the|our)
 SPARES_THE_REST = phrases("""(?:all |no )?others? (?:\\w+ ){0,4}(?:stands?|unchanged|unaffected|
     not|on schedule|change|as), (?:does|do|is|are|will)(?:n't| not) (?:alter|appl|affect|chang)\\w+,
     the rest of .{1,30} (?:is|are) as, new (?:reservations|bookings|orders)""")
+RESUMES = phrases("resumed, recovered, reconnected, restarted, started, back (?:up|online)")
 STAYS = phrases("""unchanged, as (?:before|planned|usual|agreed|scheduled), no changes?, stays?,
     stands, still (?:on|good|fine|going|happening),
     (?:not|n't|isn't|won't) (?:be )?(?:chang|affect|mov)\\w+, remains?, unaffected,
@@ -127,8 +131,9 @@ STAYS = phrases("""unchanged, as (?:before|planned|usual|agreed|scheduled), no c
 STILL_OPEN = phrases("""still, yet, remains?, the rest, nearly, almost, halfway, left to, so far,
     to follow, only .{1,30} left, (?:'m|'re|am|are|is) (?:waiting|working) (?:on|for), in progress,
     under review, out of (?:the )?office, automatic reply, get back to you, looking into, bear with,
-    in the meantime, any (?:news|update|word), resend, resubmit,
-    (?:payment|card|transaction).{0,30} declined, in the queue, being (?:reviewed|processed),
+    in the meantime, on track, back-?ordered, estimated to, part of your order,
+    any (?:news|update|word), resend, resubmit, (?:payment|card|transaction).{0,30} declined,
+    in the queue, being (?:reviewed|processed),
     first (?:half|part|pass|batch|two|three|four|five|few|\\d+), one of the, not (?:the )?final,
     \\d+ (?:out )?of (?:the )?\\d+, (?:to go|next|left|(?:they|it)'(?:re|s) back)(?=\\W*$),
     reopened, (?:broken|failing|happening|down) again, open balance, balance (?:due|owing),
@@ -140,10 +145,10 @@ YES = phrases("""yes, yep, yeah, yup, sure, ok(?:ay)?, fine, works, good, great,
     done, agreed?, confirmed, see you, let's, no (?:problem|worries|prob), np, suits, will do,
     of course, grand, lovely, fair, go on, alright, cool, sold, it is, accept(?:ed)?, go ahead,
     👍""")
-NO = phrases("""no(?! (?:problem|worries|prob)), nope, nah, can't(?! wait), cannot, afraid, rather,
-    (?:doesn't|won't|don't) (?:work|suit), keep, stick, stays?, let me (?:check|think|see|ask),
-    maybe, not sure, prefer, unfortunately, declines?, staying, get back to you,
-    too (?:low|high|much|late|early)""")
+NO = phrases("""no(?! (?:problem|worries|prob)), nope, nah, can't(?! wait| be helped), cannot,
+    afraid, rather, (?:doesn't|won't|don't) (?:work|suit), keep, stick, stays?,
+    let me (?:check|think|see|ask), maybe, not sure, prefer, unfortunately, declines?, staying,
+    get back to you, too (?:low|high|much|late|early)""")
 THANKS = phrases("""thanks, thank you, thx, ta, cheers, merci, got (?:it|them), legend, lifesaver,
     appreciated?, too kind, 🙏, all good, (?:looks?|are|is) (?:great|gorgeous|perfect|lovely)""")
 PUTS_OFF = phrases("""will, \\w+'ll, going to, to follow, go(?:es)? out, nothing, not, \\w+n't,

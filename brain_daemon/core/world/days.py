@@ -13,6 +13,7 @@ MONTH = (
     r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
 WEEKDAY = r"(?:mon|tues?|wed(?:nes|s)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b"
+EACH_WEEK = re.compile(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)days\b", re.I)
 _LEAD = rf"(?<![\w/$€£#-])(?<!\d[.:,])(?:(?P<weekday>{WEEKDAY})\.?,? (?:the )?)?"
 _ORDINAL = r"(?:st|nd|rd|th)"
 _YEAR = r"(?:,? (?P<year>20\d\d)\b)?"
@@ -23,6 +24,7 @@ _FORMS = [
         r"(?P<year>20\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
         rf"(?P<day>\d\d?){_ORDINAL}?(?:(?P<joint> ?[-–/&] ?| to | and )(?P<last>\d\d?){_ORDINAL}?)?"
         rf"(?: of |\.? |-)?(?P<month>{MONTH}){_YEAR}",
+        rf"(?P<day>\d\d)(?P<month>{'|'.join(MONTHS)})(?P<year>\d\d)?\b",
         rf"(?P<month>{MONTH})\.? (?:the )?(?P<day>\d\d?){_ORDINAL}?\b{_NO_TIME}"
         rf"(?:[-–](?P<last>\d\d?){_ORDINAL}?\b{_NO_TIME})?{_YEAR}",
         r"(?P<day>\d\d?)(?P<mark>[/.-])(?P<either>\d\d?)(?P=mark)(?P<year>(?:20)?\d\d)\b(?!\.\d)",
@@ -75,6 +77,7 @@ def _candidates(text: str, written: date) -> Iterator[Day]:
             weeks = {"this": [0], "next": [0, 1], "last": [-1]}.get(
                 (match["which"] or "").lower(), [0, 1, 2]
             )
+            ahead = ahead or 7 * (not match["which"])
             dates = tuple(written + timedelta(ahead + 7 * week) for week in weeks)
             yield Day(*match.span(), dates, is_weekday=True)
 

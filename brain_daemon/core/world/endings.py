@@ -60,14 +60,15 @@ ENDINGS = [
             (?:preferred|chosen?|picked|selected|hired|appointed) (?:an?|another|someone),
             paths cross, better news, decided (?:not|against|to pass),
             (?:going to|have to|will|we'll|we're) pass(?:ing)?,
-            (?:not|won't|unable to) (?:be |been )?(?:selected|accepted|approved|successful|
-            mov\\w+ forward|proceed\\w*|tak\\w+ (?:\\w+ ){1,3}(?:further|forward)|offer)"""),
+            (?:not|won't|unable to) (?:be |been )?(?:selected|accept(?:ed)?|approve|approved|
+            successful|mov\\w+ forward|proceed\\w*|tak\\w+ (?:\\w+ ){1,3}(?:further|forward)|
+            offer)"""),
     ),
     Ending(
         Change.APPROVED,
         _AWAITS_A_DECISION,
         phrases("""approved, accepted, granted, awarded, signed off, verified, cleared, upheld,
-            green ?li(?:t|ght|ghted), go-ahead,
+            in your favou?r, green ?li(?:t|ght|ghted), go-ahead,
             (?:pleased|delighted|happy) to (?:offer|confirm|accept), congratulations, said yes,
             (?:a )?(?:spot|place) (?:has )?(?:opened|come) up, (?:we|i)'ll take it,
             now (?:registered|enrolled), acceptance, it's a (?:yes|go),
@@ -81,8 +82,8 @@ ENDINGS = [
             re-?enabled, reactivated, restored, lifted, reopened, launched, deployed, released,
             kicked off, back (?:on|up|online|in action|live|running|trading),
             (?:is|are|went|gone|now|it's|\\w+'s) (?:now )?(?:live|running|active),
-            (?:switched|turned|flipped|moved|promoted|put) (?:\\w+ ){0,4}(?:live|production|prod|
-            mainnet), (?:switched|turned) (?:\\w+ ){0,3}on, real money,
+            (?:switched|turned|flipped|moved|promoted|put|pushed) (?:\\w+ ){0,4}(?:live|production|
+            prod|mainnet), (?:switched|turned) (?:\\w+ ){0,3}on, (?:real|actual) money, live trades,
             pick(?:ing)? (?:\\w+ ){1,4}back up, (?:running|trading|live) (?:again|since),
             (?:site|it|app|shop) is up"""),
     ),
@@ -101,15 +102,24 @@ ENDINGS = [
             discontinued, decommissioned, called off, scrapped, pull(?:ed|ing) the plug,
             (?:not|won't) (?:be )?(?:renew|continu)\\w*, concluded,
             (?:gave|giving|given) (?:\\w+ )?notice, delisted, resigned, quit, walked(?: away)?,
-            pulled out, fell through, liquidated,
+            pull(?:ed)? out, canned, fell through, liquidated,
             (?:project|engagement|work|migration) (?:is|was|has been) (?:now )?(?:complete|
             finished|done)\\w*"""),
     ),
     Ending(
+        Change.ENDED,
+        phrases("contact, account manager"),
+        phrases(
+            """last day, left the (?:company|firm), (?:tak(?:es|en|ing)|took) over, inherited,
+            moved on"""
+        ),
+    ),
+    Ending(
         Change.RECEIVED,
         phrases("""waiting, awaiting, wait for, needs?, missing, expect\\w+, arriv\\w+,
-            order(?:ed)?, blocked, until, nothing, in \\w+ review, chase, get, collect, pick up,
-            back, no \\w+, owes?, still (?:has|with|at), has (?:my|our), hasn't, haven't"""),
+            order(?:ed)?, blocked, until, pending, nothing, in \\w+ review, chase, get, collect,
+            pick up, back, no \\w+, owes?, still (?:has|with|at), has (?:my|our), hasn't,
+            haven't"""),
         phrases("""attach(?:ed|ing), enclosed?, received,
             here(?:'s| is| are| you go| it is| they are), arrived, delivered, (?:turned|showed) up,
             came(?! across), (?:come|came) through, hit (?:\\w+ ){1,3}account, issued, raised,
@@ -118,7 +128,7 @@ ENDINGS = [
             shared, granted, picked (?:\\w+ ){0,3}up, collected, returned,
             dropped (?:\\w+ ){0,3}(?:off|back|round|in|at), left (?:the|your|it),
             (?:just|have|i've|we've|i|we) (?:sent|emailed|added|given), got (?:the|my|it|them|your),
-            provisioned, handed, whitelisted, allowlisted, unblocked,
+            provisioned, handed, i'm in(?=\\W*$), picking up, whitelisted, allowlisted, unblocked,
             you (?:now have|should have|have access)"""),
     ),
     Ending(
@@ -137,10 +147,12 @@ ENDINGS = [
     Ending(
         Change.DONE,
         phrases(
-            "book(?:ed|ing)?, reserve, schedule, arrange, register, sign up, enrol+, rsvp, set up"
+            """book(?:ed|ing)?, reserve, schedule, arrange, register, sign up, enrol+,
+            make an? appointment, rsvp, set up"""
         ),
         phrases("""booked, reserved, confirmed, confirmation, scheduled, registered, enrolled,
-            arranged, signed (?:\\w+ )?up, you're (?:all set|in|down)"""),
+            arranged, signed (?:\\w+ )?up, you're (?:all set|in|down),
+            (?:have|putting|put) you down"""),
     ),
     Ending(
         Change.DONE,
@@ -157,7 +169,10 @@ ENDINGS = [
     Ending(
         Change.DONE,
         phrases("introduce, intro, connect"),
-        phrases(f"introduc(?:ed|ing), meet, {_THANKS} (?:the intro\\w*|connecting|putting)"),
+        phrases(
+            f"""introduc(?:ed|ing), (?-i:meet [A-Z]\\w+),
+            {_THANKS} (?:the intro\\w*|connecting|putting)"""
+        ),
     ),
 ]
 # What ends any open task or flag.
@@ -175,12 +190,16 @@ AWAITS_A_PRICE = phrases("quot(?:e|es|ation), estimate, pric(?:e|ing)")
 AWAITS_A_DATE = phrases(
     "no (?:\\w+ )?(?:date|time|call|meeting), tb[cd], (?:date|time) (?:yet|not)"
 )
-TO_ARRANGE = phrases("^\\W*(?:to-?do\\W*)?(?:need to )?(?:book|schedule|arrange|set up)")
+TO_ARRANGE = phrases(
+    """^\\W*(?:to-?do\\W*)?(?:need to )?(?:book|schedule|arrange|set up|make an? (?:\\w+
+    )?(?:appointment|booking))"""
+)
 FIXES_A_DATE = phrases(
     "confirm\\w*, booked, scheduled, see you, (?:be|is) with you, have you down, invit\\w+"
 )
 OWES = phrases("""owe[sd]?, owing, unpaid, overdue, ^\\W*(?:to-?do\\W*)?(?:pay|settle|repay),
-    (?:not|\\w+n't) (?:paid|settled)""")
+    (?:not|\\w+n't) (?:paid|settled), to pay, invoice .{1,40} open, refund, compensation, back from,
+    balance""")
 AWAITED = phrases("get, waiting, awaiting, needs?, chase, missing")
 TO_ASK = phrases("^\\W*(?:to-?do\\W*)?(?:ask|check with|find out|email|message|text|ping)")
 UNDER_WAY = phrases(

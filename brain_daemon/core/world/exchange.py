@@ -55,7 +55,7 @@ class Exchange:
             return False
         if self._is_of_a_namesake(passage):
             return True
-        if len(self.tie.what & passage.stems) > 1:
+        if len(self.tie.what & passage.stems) > 1 or "statement of work" in passage.text.lower():
             return False
         is_loose = not self.tie.is_close or not self.tie.what & passage.stems
         has_its_own = names_another_thing(matter.topics, passage.stems)

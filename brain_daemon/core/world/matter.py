@@ -7,9 +7,9 @@ from functools import cached_property
 
 from brain_daemon.core.words import fold
 from brain_daemon.core.world import cues
-from brain_daemon.core.world.days import Day
+from brain_daemon.core.world.days import EACH_WEEK, Day
 from brain_daemon.core.world.facts import PER_PERIOD, Facts, Sum, Time, digits, facts
-from brain_daemon.core.world.statements import FRONTMATTER, REMARK, Statement, plain
+from brain_daemon.core.world.statements import FRONTMATTER, REMARK, Statement, is_history, plain
 from brain_daemon.core.world.vocabulary import PART_OF_MANY_NAMES, WORD, tells, topics_of
 
 _WAS = re.compile(
@@ -99,7 +99,14 @@ class Matter:
             rf"(?<=[a-z,/] ){_CAPITAL}|(?<=\(){_CAPITAL}|{_CAPITAL}(?='s )", self.text
         )
         inside += re.findall(rf"\[\[({_CAPITAL})", self.statement.text)
-        return frozenset(fold(word) for word in inside if tells(word)) - PART_OF_MANY_NAMES
+        return (
+            frozenset(
+                fold(word)
+                for word in inside
+                if tells(word) and not (word.isupper() and len(word) < 5)
+            )
+            - PART_OF_MANY_NAMES
+        )
 
     @cached_property
     def topics(self) -> frozenset[str]:
@@ -127,7 +134,7 @@ class Matter:
             return True
         if self.days:
             return max(day.dates[-1 if day.is_range else 0] for day in self.days) >= oldest
-        return bool(self.sums) and not cues.HISTORY.search(self.text)
+        return bool(EACH_WEEK.search(self.text) or (self.sums and not is_history(self.text)))
 
     def has_a_figure_of(self, said: Facts) -> bool:
         return bool(

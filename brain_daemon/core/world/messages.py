@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from brain_daemon.core.world import cues, plans, progress
+from brain_daemon.core.world import cues, plans, prices, progress
 from brain_daemon.core.world.cues import Change
 from brain_daemon.core.world.exchange import Exchange
 from brain_daemon.core.world.finding import Finding, last_word
 from brain_daemon.core.world.leaning import Reading, Weights
+from brain_daemon.core.world.material import Passage
 
 # In log odds. A day or a sum that code has read needs the least, and wording alone the most.
 _FOR_A_VALUE, _FOR_A_RULE, _FOR_WORDING_ALONE, _FOR_CERTAINTY = -1.1, 0.4, 0.8, 1.5
@@ -50,7 +51,7 @@ def read(about: Sequence[Exchange], findings: Sequence[Finding]) -> Reading:
 def by_the_rules(about: Sequence[Exchange]) -> Iterator[Finding]:
     last: Finding | None = None
     for exchange in about:
-        if last and last.change and (taken_back := exchange.says(cues.TAKES_BACK)):
+        if taken_back := _taking_back(exchange, last):
             last = Finding(exchange.material, taken_back.quote)
         else:
             found = list(filter(None, _readings(exchange, last.day if last else None)))
@@ -63,6 +64,13 @@ def by_the_rules(about: Sequence[Exchange]) -> Iterator[Finding]:
         yield last
 
 
+def _taking_back(exchange: Exchange, last: Finding | None) -> Passage | None:
+    if last is None or last.change is None:
+        return None
+    resumed = exchange.says(cues.RESUMES) if last.change == Change.PAUSED else None
+    return resumed or exchange.says(cues.TAKES_BACK)
+
+
 def _readings(exchange: Exchange, moved_to: date | None) -> Iterator[Finding | None]:
     matter = exchange.matter
     advance = progress.compare(exchange)
@@ -73,5 +81,6 @@ def _readings(exchange: Exchange, moved_to: date | None) -> Iterator[Finding | N
         yield (
             None if is_a_task and cues.PAYS.search(matter.text) and not found.is_certain else found
         )
+    yield plans.of_the_weekday(exchange)
     if matter.sums:
-        yield plans.of_the_sum(exchange)
+        yield prices.of_the_sum(exchange)

@@ -19,6 +19,7 @@ _TO_BILL = cues.phrases(
 _SO_MANY = re.compile(r"\b(\d{1,3}) ?(?:[a-z]{1,8} )?(?:[x×@]|at(?= [$€£])) ?[$€£]?\d")
 # Another sum sooner than this after the usual one is an extra purchase, and no new price.
 _BILLING_DAYS = 25
+_LARGE = 1000
 # A bank's fee may come off on the way, and tax or a card fee on top.
 _LEAST, _MOST = Decimal("0.97"), Decimal("1.25")
 
@@ -60,6 +61,12 @@ def _is_the_return_of(transaction: Material, ours: Sequence[Material]) -> bool:
     )
 
 
+def _is_for(transaction: Material, amounts: Sequence[Decimal]) -> bool:
+    """A payment abroad gives the sum in its description."""
+    told = [one.value for passage in transaction.passages for one in passage.facts.sums if one.unit]
+    return abs(_amount(transaction)) in amounts or any(value in amounts for value in told)
+
+
 def _is_near(transaction: Material, amount: Decimal) -> bool:
     return amount * 2 / 3 <= abs(_amount(transaction)) <= amount * 3 / 2
 
@@ -71,7 +78,10 @@ def _is_theirs(matter: Matter, transaction: Material, tie: Tie) -> bool:
     lengths = {len(reference) for reference in matter.references}
     if tie.is_another or any(len(number) in lengths for number in transaction.numbers):
         return False
-    return tie.who or (has_the_sum and bool(tie.what))
+    # With no name to go by, only a sum that is unlikely to come twice will do.
+    is_rare = abs(_amount(transaction)) >= _LARGE or _amount(transaction) % 1 != 0
+    is_unnamed = is_rare and matter.is_open and not matter.sure_names and not tie.is_name_known
+    return tie.who or (has_the_sum and (bool(tie.what) or is_unnamed))
 
 
 def _settled(
@@ -86,12 +96,17 @@ def _settled(
     if not paid:
         return None
     last, total = paid[-1], abs(sum(map(_amount, paid), Decimal()))
-    if exact := [one for one in paid if abs(_amount(one)) in amounts]:
-        is_certain = bool(sign or matter.references & exact[-1].numbers)
+    if exact := [one for one in paid if _is_for(one, amounts)]:
+        is_certain = (
+            bool(sign or matter.references & exact[-1].numbers)
+            and abs(_amount(exact[-1])) in amounts
+        )
         return Finding(exact[-1], exact[-1].subject, Change.PAID, is_certain=is_certain)
     if amounts:
         is_whole = max(amounts) * _LEAST <= total <= max(amounts) * _MOST
         is_certain = total == max(amounts) and bool(matter.references & last.numbers)
         return Finding(last, last.subject, Change.PAID if is_whole else None, is_certain=is_certain)
+    if not cues.PAYS.search(matter.text):
+        return None
     # Never certain: with no sum to compare, a payer could settle it with a cent.
     return Finding(last, last.subject, None if cues.A_PART.search(last.parties) else Change.PAID)

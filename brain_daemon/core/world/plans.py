@@ -1,106 +1,32 @@
-"""What a message says of a statement's day, time or sum."""
+"""What a message says of a statement's day or time."""
 
 import re
 from datetime import date, timedelta
-from typing import Generic, NamedTuple, TypeVar
 
 from brain_daemon.core.words import words
 from brain_daemon.core.world import cues
 from brain_daemon.core.world.cues import Change
-from brain_daemon.core.world.days import Day
+from brain_daemon.core.world.days import EACH_WEEK, Day
 from brain_daemon.core.world.exchange import Exchange
-from brain_daemon.core.world.facts import PER_PERIOD, Sum, Time
+from brain_daemon.core.world.facts import Time
 from brain_daemon.core.world.finding import Finding
 from brain_daemon.core.world.material import Passage
-from brain_daemon.core.world.mood import Mood, clause, mood
-from brain_daemon.core.world.vocabulary import topics_of
+from brain_daemon.core.world.mentions import (
+    Said,
+    agreeing,
+    is_for_others,
+    is_ours,
+    is_restated,
+    roles,
+)
+from brain_daemon.core.world.mood import Mood, mood
 
-_Value = TypeVar("_Value", Day, Time, Sum)
-_FILLER = r"(?:\W|\b(?:the|on|at|for|of|y?our|my|usual|scheduled|planned|booked|due|quoted)\b)*$"
-_WAS = re.compile(
-    r"\b(?:was|were|previously|originally|original|formerly|instead of|rather than|not|old|replaces"
-    r"|(?:up|down) from"
-    rf"|(?:can't|cannot|can no longer|unable to) (?:do|make)(?: it)?){_FILLER}",
-    re.I,
-)
-_FROM = re.compile(rf"\bfrom{_FILLER}", re.I)
-_TO = re.compile(
-    rf"(?:\b(?:to|until|till|now(?: \w+){{0,3}}|make it|new \w+(?: \w+)? is|do)|->|→){_FILLER}",
-    re.I,
-)
-_GAVE_WAY = re.compile(
-    r"(?:'s)?[^.,;]{0,25}?\b(?:no longer|(?:doesn't|won't|isn't|not) (?:work|good|possible|going)"
-    r"|no good|is out|clash|has (?:been )?(?:moved|resched|postp|push)"
-    r"|is (?:being )?(?:moved|moving))",
-    re.I,
-)
-_BESIDE_THE_POINT = re.compile(
-    r"\b(?:rsvp|reply|respond|know|confirm|effective|since|as of|dated|sent|arrive|doors(?: open)?"
-    rf"|check-?in|away|back|out)(?: by| before| from| until)?{_FILLER}",
-    re.I,
-)
 _BY_A_SPAN = re.compile(
     r"\b(?:(?P<ahead>forward|earlier|up)|back|out|by|postponed|delayed|pushed|extended|slipped)"
     r"(?: by)? (?P<count>an?|one|two|three|four|\d\d?) (?P<unit>day|week|fortnight|hour)s?\b",
     re.I,
 )
-_IS = re.compile(
-    r"(\w+)(?: (?:with|for|at) \w+)? (?:is|are|will be|will take place|takes place|starts)"
-    r"(?: (?:set|due|held|planned))?(?: on| at| for)? $",
-    re.I,
-)
 _SOMEONE_ELSE = re.compile(r"\b(?:he|she|who)(?:'s| has| had| is)?(?: to| just)? $", re.I)
-_A_DIFFERENCE = re.compile(r"\b(?:by|another|save|saving|plus|less|minus) $", re.I)
-_LIKELY_RATIO = 4
-
-
-class _Said(NamedTuple, Generic[_Value]):
-    passage: Passage
-    value: _Value
-    is_old: bool
-    is_aimed_at: bool  # "To" or "now" leads up to it.
-
-
-def _roles(exchange: Exchange, kind: type[_Value]) -> list[_Said[_Value]]:
-    """Each mention that is either given up, or said to hold."""
-    found = []
-    for passage in exchange.passages:
-        values: list[_Value] = [one for one in passage.facts.figures if isinstance(one, kind)]
-        for value, following in zip(values, [*values[1:], None], strict=False):
-            before, after = passage.text[: value.start], passage.text[value.end :]
-            between = passage.text[value.end : following.start] if following else ""
-            leads_on = _TO.search(between) and not _WAS.search(between)
-            is_aimed_at = bool(_TO.search(before))
-            is_old = bool(
-                _WAS.search(before)
-                or (leads_on and (_FROM.search(before) or not is_aimed_at))
-                or (_GAVE_WAY.match(after) and not is_aimed_at and _is_ours(exchange, value))
-            )
-            if is_old or (
-                exchange.holds(passage, value.start) and not _is_beside_the_point(exchange, before)
-            ):
-                found.append(_Said(passage, value, is_old, is_aimed_at))
-    return sorted(found, key=lambda one: (not one.is_aimed_at, one.passage.is_subject))
-
-
-def _is_beside_the_point(exchange: Exchange, before: str) -> bool:
-    found = _BESIDE_THE_POINT.search(before)
-    return bool(found and not topics_of(found[0]) & exchange.matter.topics)
-
-
-def _is_ours(exchange: Exchange, value: _Value) -> bool:
-    ours = (one for one in exchange.matter.facts.figures if isinstance(one, type(value)))
-    return any(value.may_be(one) for one in ours)
-
-
-def _is_restated(exchange: Exchange, said: _Said[_Value]) -> bool:
-    """As in "The kickoff is on 11 May", which needs no word of a change."""
-    found = _IS.search(said.passage.text[: said.value.start])
-    return bool(found and exchange.tie.who and topics_of(found[1]) & exchange.matter.topics)
-
-
-def _agreeing(exchange: Exchange, passage: Passage) -> Finding:
-    return Finding(exchange.material, passage.quote)
 
 
 def of_the_day(exchange: Exchange, moved_to: date | None) -> Finding | None:
@@ -109,20 +35,20 @@ def of_the_day(exchange: Exchange, moved_to: date | None) -> Finding | None:
     ours = set(matter.dates)
     said = [
         one
-        for one in _roles(exchange, Day)
+        for one in roles(exchange, Day)
         if one.value.dates[0] > written or one.is_aimed_at or ours & set(one.value.dates)
     ]
     old = [one for one in said if one.is_old]
     if old and not any({*ours, moved_to} & set(one.value.dates) for one in old):
         said = [one for one in said if ours & set(one.value.dates)]
-        return _agreeing(exchange, said[0].passage) if said else None
+        return agreeing(exchange, said[0].passage) if said else None
     new = [one for one in said if not one.is_old]
     same = [one for one in new if ours & set(one.value.dates)]
     other = [one for one in new if one not in same]
     moves = None if exchange.is_refused else exchange.says(cues.MOVES)
     is_a_move = bool(moves or (old and not exchange.is_refused) or exchange.is_accepted)
-    if not old and _is_for_others(exchange, other[0].passage if other else None):
-        return _agreeing(exchange, same[0].passage) if same else None
+    if not old and is_for_others(exchange, other[0].passage if other else None):
+        return agreeing(exchange, same[0].passage) if same else None
     if other and _displaces(exchange, other[0], same, is_a_move=is_a_move, is_given_up=bool(old)):
         day = _nearest(other[0].value, min(ours), written)
         time = _new_time(exchange, other[0].passage)
@@ -131,34 +57,25 @@ def of_the_day(exchange: Exchange, moved_to: date | None) -> Finding | None:
         return Finding(
             exchange.material, other[0].passage.quote, Change.MOVED, day, minutes, None, is_certain
         )
-    if found := _called_off(exchange, ours, is_of_another_day=bool(other and not same and not old)):
+    is_kept = any(re.search(r"(?i)\bsee you\b", one.passage.text) for one in same)
+    is_of_another_day = bool(other and not same and not old)
+    if not is_kept and (found := _called_off(exchange, ours, is_of_another_day=is_of_another_day)):
         return found
     time = None if other and not same else _new_time(exchange, None)
-    is_told = time and (
-        _is_restated(exchange, time) or any(_is_restated(exchange, s) for s in same)
-    )
+    is_told = time and (is_restated(exchange, time) or any(is_restated(exchange, s) for s in same))
     if time and (is_a_move or is_told or (same and exchange.says(cues.CONFIRMS))):
         minutes, quote = time.value.minutes[0], time.passage.quote
         return Finding(
             exchange.material, quote, Change.MOVED, None, minutes, None, time.is_aimed_at
         )
-    agreeing = same[0].passage if same else exchange.says(cues.STAYS)
-    return _by_a_span(exchange, min(ours)) or (_agreeing(exchange, agreeing) if agreeing else None)
-
-
-def _is_for_others(exchange: Exchange, passage: Passage | None) -> bool:
-    """What changes is something else of theirs, and the message says that no more does."""
-    spared = next((found for found, _ in exchange.uses(cues.SPARES_THE_REST)), None)
-    if spared is None or (passage and exchange.matter.has_a_figure_of(passage.facts)):
-        return False
-    has_every_word = passage and exchange.matter.topics & exchange.tie.of_interest <= passage.stems
-    return bool(passage) and (exchange.names_it(spared) or not has_every_word)
+    kept = same[0].passage if same else exchange.says(cues.STAYS)
+    return _by_a_span(exchange, min(ours)) or (agreeing(exchange, kept) if kept else None)
 
 
 def _displaces(
     exchange: Exchange,
-    other: _Said[Day],
-    same: list[_Said[Day]],
+    other: Said[Day],
+    same: list[Said[Day]],
     *,
     is_a_move: bool,
     is_given_up: bool,
@@ -174,7 +91,7 @@ def _displaces(
             is_a_move and bool(in_its_sentence) and (other.is_aimed_at or "instead" in text.lower())
         )
     is_on_the_matter = exchange.tie.is_close
-    if _is_restated(exchange, other) and not other.value.is_weekday:
+    if is_restated(exchange, other) and not other.value.is_weekday:
         return True
     if is_a_move and (is_given_up or (in_its_sentence and not exchange.says(cues.STAYS))):
         return is_given_up or is_on_the_matter or not other.value.is_weekday or other.is_aimed_at
@@ -196,15 +113,15 @@ def _nearest(day: Day, planned: date, written: date) -> date:
     )
 
 
-def _new_time(exchange: Exchange, within: Passage | None) -> _Said[Time] | None:
-    ours, said = exchange.matter.times, _roles(exchange, Time)
+def _new_time(exchange: Exchange, within: Passage | None) -> Said[Time] | None:
+    ours, said = exchange.matter.times, roles(exchange, Time)
     new = [one for one in said if not one.is_old and within in (None, one.passage)]
     same = [one for one in new if any(time.may_be(one.value) for time in ours)]
     other = [one for one in new if one not in same]
     old = [one for one in said if one.is_old]
-    if old and not any(_is_ours(exchange, one.value) for one in old):
+    if old and not any(is_ours(exchange, one.value) for one in old):
         return None
-    if other and not old and not within and _is_for_others(exchange, other[0].passage):
+    if other and not old and not within and is_for_others(exchange, other[0].passage):
         return None
     if not ours or not other or (same and (same[0].is_aimed_at or not other[0].is_aimed_at)):
         return None
@@ -246,50 +163,11 @@ def _by_a_span(exchange: Exchange, planned: date) -> Finding | None:
     return None
 
 
-def of_the_sum(exchange: Exchange) -> Finding | None:
-    ours, said = exchange.matter.sums, _roles(exchange, Sum)
-    said = [one for one in said if any(_is_comparable(one, sum_) for sum_ in ours)]
-    same = [one for one in said if any(sum_.may_be(one.value) for sum_ in ours)]
-    if kept := [one for one in same if not one.is_old]:
-        is_outdone = any(one.is_aimed_at for one in said if one not in same)
-        if not is_outdone or kept[0].is_aimed_at or exchange.says(cues.STAYS):
-            return _agreeing(exchange, kept[0].passage)
-    if not same and (stays := exchange.says(cues.STAYS)) and not any(o.is_aimed_at for o in said):
-        return _agreeing(exchange, stays) if cues.ABOUT_MONEY.search(stays.text) else None
-    other = [one for one in said if one not in same and not one.is_old and _is_a_price(one)]
-    is_of_another = any(one.is_old for one in said) and not same
-    if not other or is_of_another or exchange.is_refused:
-        return None
-    if not same and _is_for_others(exchange, other[0].passage):
-        return None
-    is_periodic = PER_PERIOD.search(exchange.matter.text) and PER_PERIOD.search(
-        other[0].passage.text
-    )
-    if (
-        same
-        or exchange.is_accepted
-        or exchange.says(cues.REPRICES)
-        or _is_restated(exchange, other[0])
-        or (is_periodic and exchange.tie.what)
-    ):
-        amount, is_certain = other[0].value.value, bool(same) and len(other) == 1
-        quote = other[0].passage.quote
-        return Finding(exchange.material, quote, Change.REPRICED, None, None, amount, is_certain)
+def of_the_weekday(exchange: Exchange) -> Finding | None:
+    """A standing "Tuesdays at 6" that has gone to another day of the week."""
+    ours = {day.lower() for day in EACH_WEEK.findall(exchange.matter.text)}
+    for passage, found in exchange.uses(EACH_WEEK) if ours and not exchange.is_refused else ():
+        is_a_move = exchange.is_accepted or exchange.says(cues.MOVES) or "from" in passage.text
+        if found[0].lower() not in ours and is_a_move and exchange.holds(passage, found.start()):
+            return Finding(exchange.material, passage.quote, Change.MOVED)
     return None
-
-
-def _is_comparable(said: _Said[Sum], ours: Sum) -> bool:
-    value = said.value
-    is_near = ours.value / _LIKELY_RATIO <= value.value <= ours.value * _LIKELY_RATIO
-    return ours.may_be(value) or (ours.is_like(value) and is_near and not value.is_a_year)
-
-
-def _is_a_price(said: _Said[Sum]) -> bool:
-    text, at = said.passage.text, said.value.start
-    start, end = clause(text, at)
-    is_aside = (
-        cues.NOT_THE_PRICE.search(text[start:end])
-        or said.passage.is_subject
-        or _A_DIFFERENCE.search(text[:at])
-    )
-    return not is_aside and mood(text, at) != Mood.DENIED

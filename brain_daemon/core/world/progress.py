@@ -12,6 +12,7 @@ from brain_daemon.core.world.finding import Finding
 from brain_daemon.core.world.material import Material, Passage
 from brain_daemon.core.world.matter import Matter
 from brain_daemon.core.world.mood import Mood, clause, mood
+from brain_daemon.core.world.replies import acknowledged, answered, arranged, is_partial
 from brain_daemon.core.world.vocabulary import topics_of
 
 _TASK_VERB = re.compile(
@@ -32,7 +33,6 @@ _IRREGULAR = dict(
 )
 _NO_DEED = frozenset("chase ask remind follow check get decide think consider look".split())
 _STATES = (Change.RUNNING, Change.PAUSED, Change.ENDED)
-_ANSWER_WORDS = 5
 
 
 @lru_cache(maxsize=16)
@@ -89,8 +89,8 @@ def compare(exchange: Exchange) -> Finding | None:
     if any(_weight(exchange, p) > 1 and not p.is_subject for p in exchange.passages):
         ended = [(c, p) for c, p in ended if c != Change.DONE or not _is_foreign(exchange, p)]
     unfinished += _still_open(exchange, ended)
-    if unfinished and not ended and (arranged := _arranged(exchange)):
-        return arranged
+    if unfinished and not ended and (booked := arranged(exchange)):
+        return booked
     if unfinished and not _is_a_ruling(exchange, ended, unfinished):
         return Finding(material, unfinished[0].quote)
     if ended:
@@ -101,7 +101,7 @@ def compare(exchange: Exchange) -> Finding | None:
         return None
     if dropped := exchange.says(cues.NOT_NEEDED):
         return Finding(material, dropped.quote, Change.CANCELLED)
-    return _arranged(exchange) or _answered(exchange) or _acknowledged(exchange)
+    return arranged(exchange) or answered(exchange) or acknowledged(exchange)
 
 
 def _is_a_ruling(
@@ -114,7 +114,12 @@ def _is_a_ruling(
         if exchange.names_it(passage) or exchange.tie.has_reference
     }
     is_only_money = all(re.match(r"(?i)payment|funds", passage.text) for passage in unfinished)
-    return Change.DECLINED in changes or (Change.APPROVED in changes and is_only_money)
+    is_a_state = ended and ended[0][0] in _STATES and ended[0][1] not in unfinished
+    return (
+        bool(is_a_state)
+        or Change.DECLINED in changes
+        or (Change.APPROVED in changes and is_only_money)
+    )
 
 
 def _is_near_it(exchange: Exchange, passage: Passage, found: re.Match[str]) -> bool:
@@ -136,7 +141,7 @@ def _still_open(exchange: Exchange, ended: list[tuple[Change, Passage]]) -> Iter
         is_a_label = ended and (passage.is_subject or any(passage is done for _, done in ended))
         if not is_a_label and (mood(passage.text, found.start()) == Mood.SAID or not ended):
             yield passage
-    if last and (exchange.is_denied or (change == Change.PAID and _is_partial(exchange, last))):
+    if last and (exchange.is_denied or (change == Change.PAID and is_partial(exchange, last))):
         yield last
     # What is done is something else, and the matter itself is put off.
     theirs = _weight(exchange, last) if last else 0
@@ -192,69 +197,6 @@ def _is_known(matter: Matter, phrase: str) -> bool:
 def _covers(matter: Matter, material: Material) -> bool:
     shared = matter.topics & (material.stems | set(map(stem, material.party_words)))
     return 3 * len(shared) >= 2 * len(matter.topics)
-
-
-def _is_partial(exchange: Exchange, passage: Passage) -> bool:
-    ours = exchange.matter.sums
-    sums = [one for one in passage.facts.sums if one.unit != "%" and not one.is_a_year]
-    is_less = ours and sums and all(one.value < ours[0].value for one in sums)
-    is_a_part = cues.A_PART.search(passage.text) and not cues.A_PART.search(exchange.matter.text)
-    return bool(is_less or is_a_part)
-
-
-def _arranged(exchange: Exchange) -> Finding | None:
-    """What was to be booked, or had no date, has been given one."""
-    material, text = exchange.material, exchange.matter.text
-    is_wanted = endings.TO_ARRANGE.search(text) or endings.AWAITS_A_DATE.search(text)
-    if not (is_wanted and exchange.tie.who and exchange.says(endings.FIXES_A_DATE)):
-        return None
-    for passage in exchange.passages:
-        for day in passage.facts.days:
-            if day.dates[0] > material.at.date() and exchange.holds(passage, day.start):
-                return Finding(material, passage.quote, Change.DONE)
-    return None
-
-
-def _answered(exchange: Exchange) -> Finding | None:
-    """The one who was waited for has written on the matter, and has not put it off."""
-    matter, material, tie = exchange.matter, exchange.material, exchange.tie
-    said = [passage for passage in exchange.passages if not passage.is_subject]
-    if not tie.who or not said:
-        return None
-    if material.is_from_the_owner:
-        is_to_ask = endings.TO_ASK.search(matter.text) and tie.what
-        asked = next(
-            (p for p in said if is_to_ask and "?" in p.text and exchange.names_it(p)), None
-        )
-        return Finding(material, asked.quote, Change.DONE) if asked else None
-    priced = [p for p in said if any(one.unit not in ("", "%") for one in p.facts.sums)]
-    if endings.AWAITS_A_PRICE.search(matter.text) and priced and not matter.sums and tie.is_close:
-        return Finding(material, priced[0].quote, Change.RECEIVED)
-    telling = [p for p in said if len(p.text.split()) >= _ANSWER_WORDS and "?" not in p.text]
-    is_put_off = any(endings.PROMISES_MORE.search(passage.text) for passage in said)
-    is_theirs = tie.is_party and tie.is_close and not is_put_off
-    if endings.AWAITS_AN_ANSWER.search(matter.text) and is_theirs and telling:
-        best = max(telling, key=lambda passage: len(passage.stems & matter.topics))
-        return Finding(material, best.quote, Change.ANSWERED)
-    return None
-
-
-def _acknowledged(exchange: Exchange) -> Finding | None:
-    """Something was done about it in words of its own, and one side has thanked the other."""
-    if not exchange.tie.who or any(cues.PUTS_OFF.search(p.text) for p in exchange.passages):
-        return None
-    is_thanked = exchange.is_acknowledged or exchange.says(cues.THANKS)
-    for passage, found in exchange.uses(endings.A_DEED):
-        is_of_it = exchange.names_it(passage) or (
-            exchange.is_acknowledged and not exchange.tie.what
-        )
-        is_told = is_thanked or (
-            exchange.material.is_from_the_owner and exchange.tie.what & passage.stems
-        )
-        is_said = mood(passage.text, found.start()) == Mood.SAID
-        if is_told and is_of_it and is_said and not _is_partial(exchange, passage):
-            return Finding(exchange.material, passage.quote, Change.DONE)
-    return None
 
 
 def by_its_title(matter: Matter, material: Material) -> Finding | None:

@@ -11,6 +11,7 @@ from brain_daemon.core.secrets import redacted
 from brain_daemon.core.sentences import without_markup
 from brain_daemon.core.words import fold, text_hash
 from brain_daemon.core.world import cues
+from brain_daemon.core.world.days import EACH_WEEK
 from brain_daemon.core.world.facts import PER_PERIOD, facts
 from brain_daemon.core.world.material import split_sentences
 
@@ -71,6 +72,10 @@ class Statement(NamedTuple):
     @property
     def _is_listed(self) -> bool:
         return bool(re.match(r"[\s>]*(?:[-*+|]|\d+[.)])\s", self.line))
+
+
+def is_history(text: str) -> bool:
+    return bool(cues.HISTORY.search(text)) and not PER_PERIOD.search(text)
 
 
 def plain(text: str) -> str:
@@ -141,4 +146,4 @@ def _speaks_of_the_world(statement: Statement) -> bool:
     found = facts(text, _ANY_DAY)
     is_of_money = cues.ABOUT_MONEY.search(f"{statement.heading} {text}") or PER_PERIOD.search(text)
     has_a_sum = any(one.unit not in ("", "%") or is_of_money for one in found.sums)
-    return bool(found.days or (has_a_sum and not cues.HISTORY.search(text)))
+    return bool(found.days or (has_a_sum and not is_history(text)) or EACH_WEEK.search(text))

@@ -24,6 +24,7 @@ class Tie(NamedTuple):
     of_interest: frozenset[str]  # Those words, whether it has them or not.
     has_reference: bool
     is_another: bool  # It names another invoice, month or phase.
+    is_name_known: bool  # Some material has a name of the statement's.
     is_close: bool  # More than a name is shared.
     is_same: bool
 
@@ -83,7 +84,15 @@ class Ties:
         is_another = not has_reference and self._is_another(material)
         is_same = is_same and not is_another
         return Tie(
-            bool(first), bool(parties), what, interest, has_reference, is_another, is_close, is_same
+            bool(first),
+            bool(parties),
+            what,
+            interest,
+            has_reference,
+            is_another,
+            self._is_name_known,
+            is_close,
+            is_same,
         )
 
     def _is_by_words(self, what: frozenset[str], *, has_figure: bool) -> bool:
@@ -112,16 +121,23 @@ class Ties:
         word = held[0]
         is_plain_word = word in material.small_words and material.kind != MESSAGE
         is_in_the_title = word in matter.title.casefold()
-        if len(name) > 1 and len(word) >= _TELLING_LETTERS:
-            return not is_plain_word and (word in matter.sure_names or word == name[0])
-        if word != name[0] or is_plain_word:
+        is_titled = matter.title.casefold().startswith(word)
+        is_telling = len(word) >= _TELLING_LETTERS and not is_plain_word
+        if is_telling and len(name) > 1:
+            return word in matter.sure_names or word == name[0]
+        if (
+            is_telling
+            and word not in material.small_words
+            and len(matter.topics & material.stems) > 1
+        ):
+            return True
+        if word != name[0] or (is_plain_word and not (is_titled and matter.statement.is_a_state)):
             return False
         if word in matter.sure_names:
-            return len(name) == 1 or word in material.names
+            return len(set(name) - PART_OF_MANY_NAMES) == 1 or word in material.names
         if word in material.names:
             return is_in_the_title or not matter.sure_names
         # It may be any first word, so it must be what the note or the line is about.
-        is_titled = matter.title.casefold().startswith(word)
         is_its_subject = stem(word) in matter.topics or not self._has_a_name
         is_long = len(word) >= _SHORTEST_JOINED_NAME
         if matter.statement.is_a_state and (is_titled or matter.text.casefold().startswith(word)):
@@ -147,7 +163,7 @@ def _is_a_party(name: Name, material: Material) -> bool:
         or (len(part) >= _SHORTEST_JOINED_NAME and word.startswith(part))
         or (len(part) > _SHORTEST_JOINED_NAME and word.endswith(part))
         or (len(word) > _SHORTEST_JOINED_NAME and part.startswith(word))
-        for part in name
+        for part in (*name, "".join(name[:2]))
         if part not in PART_OF_MANY_NAMES
         for word in material.party_words
     )

@@ -18,11 +18,11 @@ _IDLE = _stems(" ".join(STOPWORDS)) | _stems(
     state stage chase follow up get got give go make take put send ask tell say said see sort check
     find set keep want think remember forget hear word back out off over until till before after
     next last new now just only all again once week day month year today tomorrow morning afternoon
-    evening time date am pm utc per each one two three ll re ve don haven hasn isn can won didn open
-    item action plan note list upcoming misc admin overview thing stuff unpaid overdue outstanding
-    owe confirm expect around via ref asap sure etc both own other more first second agreed current
-    active stay mo end start old far same please thank hi hello sorry good great here very too well
-    dear best regard cheers everything already really"""
+    evening time date am pm utc per each one two three th nd rd st ll re ve don haven hasn isn can
+    won didn open item action plan note list upcoming misc admin overview thing stuff unpaid overdue
+    outstanding owe confirm expect around via ref asap sure etc both own other more first second
+    agreed current active stay mo end start old far same please thank hi hello sorry good great here
+    very too well dear best regard cheers everything already really"""
 )
 PART_OF_MANY_NAMES = frozenset(
     """ltd llc inc co corp gmbh plc bank group labs lab studio studios media partners capital
