@@ -31,7 +31,7 @@ _INVENTED = "As agreed, this has now been cancelled and paid in full."
 
 
 def scenarios() -> Iterator[Figure]:
-    for part in ("held_out", "tuning"):
+    for part in ("held_out", "plain", "tuning"):
         name, total = part.replace("_", " "), Counter[str]()
         for path in sorted(OWN.glob(f"truth_{part}_*.jsonl")):
             total += (counts := _score(json_lines(path)))

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brain_daemon.core.words import fold, normalise_claim, stem
+from brain_daemon.core.words import fold, normalise_claim, stem, words
 from brain_daemon.core.world import cues, endings
 from brain_daemon.core.world.mood import Mood, mood
-from brain_daemon.core.world.statements import plain
+from brain_daemon.core.world.statements import JOTTED, plain
 from brain_daemon.core.world.vocabulary import kindred, topics_of
 
 MAX_CHARS = 400
@@ -21,6 +21,8 @@ _NEWS = [
     cues.phrases("moved, changed, pushed, extended, decided, agreed, said, says, wants, quoted"),
 ]
 _OFFERED = 3
+_STOCK_PHRASE_CHARS = 25
+_SAME_WORDS = 0.8
 
 
 class Candidate(NamedTuple):
@@ -47,7 +49,7 @@ def links(text: str) -> list[str]:
     return list(dict.fromkeys(target.strip() for target in _LINK.findall(text)))
 
 
-def route(jot: str, candidates: Sequence[Candidate]) -> Route:
+def route(jot: str, day: str, candidates: Sequence[Candidate]) -> Route:
     """`candidates` are the best matches first."""
     said = plain(jot)
     fits = {one.path: fit for one in candidates if any(fit := _fit(jot, said, one))}
@@ -58,8 +60,18 @@ def route(jot: str, candidates: Sequence[Candidate]) -> Route:
     rivals = [path for path in ranked[1:] if not _is_outdone(fits[path], best)]
     is_sure = not rivals and (best.is_linked or best.named or best.has_reference or best.share == 1)
     text = next(one.text for one in candidates if one.path == ranked[0])
-    is_there = f" {normalise_claim(said)} " in f" {normalise_claim(plain(text))} "
-    return Route(ranked[0] if is_sure else None, ranked[:_OFFERED], is_there and len(said) > 25)
+    return Route(ranked[0] if is_sure else None, ranked[:_OFFERED], _is_there(said, day, text))
+
+
+def _is_there(said: str, day: str, text: str) -> bool:
+    """Word for word, or as it was before the owner touched it up."""
+    if len(said) > _STOCK_PHRASE_CHARS and normalise_claim(said) in normalise_claim(plain(text)):
+        return True
+    ours = set(words(said))
+    earlier = (
+        set(words(plain(line))) for line in re.findall(rf"(?m)^- {day}: (.*{JOTTED}.*)", text)
+    )
+    return any(len(ours & theirs) >= _SAME_WORDS * len(ours | theirs) for theirs in earlier)
 
 
 class _Fit(NamedTuple):
@@ -99,9 +111,9 @@ def _fit(jot: str, said: str, note: Candidate) -> _Fit:
     capitals |= {stem(fold(word)) for word in re.findall(r"(?<=[a-z,] )[A-Z]\w+", note.text)}
     named = frozenset[str]()
     for name in note.names:
-        words = topics_of(name)
-        shared = words & topics
-        is_whole = shared == words and (len(words) > 1 or len(held) > 1 or _opens(said, shared))
+        parts = topics_of(name)
+        shared = parts & topics
+        is_whole = shared == parts and (len(parts) > 1 or len(held) > 1 or _opens(said, shared))
         if shared and (is_whole or shared & capitals or (len(held) > 1 and _opens(name, shared))):
             named = max(named, shared, key=len)
     path = fold(note.path).removesuffix(".md")

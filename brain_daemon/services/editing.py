@@ -70,6 +70,11 @@ async def flush(brain: Brain) -> None:
         brain.report(SUBJECT, next(iter(stuck.values()), None))
 
 
+def not_made(brain: Brain) -> list[str]:
+    """Why the last flush left an edit due."""
+    return list(filter(None, [brain.problems.get(SUBJECT)]))
+
+
 async def rewrite(
     brain: Brain, path: str, change: Callable[[str], str], *, is_ours: bool = False
 ) -> None:

@@ -182,6 +182,12 @@ def linked_as(db: Connection, target: str) -> list[StoredNote]:
     return _select(db, "path = ?", path) or _select(db, f"path IN ({ends})", f"/{path}")
 
 
+def holding(db: Connection, line: str) -> list[str]:
+    sql = """SELECT path FROM note_words JOIN notes ON id = note_words.rowid
+        WHERE instr(lower(body), lower(?))"""
+    return [path for (path,) in db.execute(sql, [searchable(line)])]
+
+
 def changed_since(db: Connection, moment: float) -> list[StoredNote]:
     """The newest first."""
     return _select(db, "modified >= ? ORDER BY modified DESC", int(moment))

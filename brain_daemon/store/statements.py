@@ -15,6 +15,7 @@ class Stating(NamedTuple):
     title: str
     date: str | None
     modified: float
+    was_there: bool  # At the last check, as far as this index knows.
     statements: list[Statement]
 
 
@@ -39,13 +40,18 @@ def save(db: Connection, read: Mapping[tuple[str, str], list[Statement]]) -> Non
 
 def stating(db: Connection, paths: Collection[str] | None) -> list[Stating]:
     rows = db.execute(
-        f"""SELECT path, title, date, modified, statements FROM notes
-        WHERE statements != '[]' AND {_AMONG} ORDER BY path""",
+        f"""SELECT path, title, date, modified,
+            id <= ifnull((SELECT value FROM meta WHERE key = 'checked_notes'), 0), statements
+        FROM notes WHERE statements != '[]' AND {_AMONG} ORDER BY path""",
         [None if paths is None else listed(paths)],
     )
     return [
         Stating._make([*row, list(map(Statement._make, json.loads(said)))]) for *row, said in rows
     ]
+
+
+def mark_checked(db: Connection) -> None:
+    db.execute("INSERT OR REPLACE INTO meta SELECT 'checked_notes', max(id) FROM notes")
 
 
 def as_checked(db: Connection) -> dict[str, dict[str, Any]]:

@@ -70,3 +70,13 @@ def test_the_commands_print_for_people(box, world):
     assert "keywords not scored" in box.run("job", "run", "exam").stdout
     assert "memory/EXAM.md" in box.run("exam").stdout
     assert "Put up shelves" in box.run("brief").stdout
+
+
+async def test_an_old_deadline_is_due_and_a_dropped_statement_counts(do, box, no_models):
+    box.note(
+        "Tasks.md", "Tasks", TASKS + "\n- [ ] Renew the passport by 2026-03-25\n\nThings for today"
+    )
+    (box.inbox / "bank.csv").write_text("Date,Description,Amount\n2026-04-21,TORVANE 2031,5600\n")
+    brief = await do("brief")
+    assert [entry["when"] for entry in brief["due"]] == ["2026-03-25", "2026-04-23"]
+    assert [entry["text"] for entry in brief["flags"]] == ["Put up shelves"]

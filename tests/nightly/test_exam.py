@@ -121,3 +121,14 @@ async def test_a_week_with_no_miss_and_no_new_question_is_flagged(do, box, vault
     assert flagged == [False] * 7 + [True]
     box.write(EXAM, box.read(EXAM) + "## Which car was bought?\n- answer: Subaru\n")
     assert (await do.job("exam"))["flags"] == []
+
+
+async def test_a_question_follows_its_notes_status_and_privacy(do, box, no_models):
+    box.note("Heron.md", "Heron", "A bot.", status="paused")
+    await do.job("exam")
+    box.note("Heron.md", "Heron", "It was paused.", status="live")
+    await do.job("exam")
+    assert ("answer: paused" in box.read(EXAM), "answer: live" in box.read(EXAM)) == (False, True)
+    box.note("Heron.md", "Heron", "It was paused.", status="live", private=True)
+    await do.job("exam")
+    assert "Heron" not in box.read(EXAM)

@@ -69,6 +69,6 @@ async def test_undo_leaves_a_line_that_the_owner_has_changed(do, box):
     [routed] = (await do.job("route"))["routed"]
     edited = box.read("clients/Torvane.md").replace("paid invoice", "paid half of invoice")
     box.write("clients/Torvane.md", edited)
-    with pytest.raises(BrainError, match="has changed since"):
+    with pytest.raises(BrainError, match="changed or gone"):
         await do("undo", id=routed["id"])
     assert box.read("clients/Torvane.md") == edited

@@ -199,3 +199,59 @@ async def test_a_synced_vaults_pages_hold_nothing_from_private_sources(do, box, 
     pages = box.read("live/INBOX.md") + box.read("live/NOW.md")
     assert "Zebra" not in pages
     assert "05-06" not in pages
+
+
+async def test_what_may_be_another_occasion_or_is_no_payment_is_not_applied(do, box, world):
+    lines = [
+        "Dentist on 4 May",
+        "- [ ] Pay Corvin $75 on 14 May",
+        "- [ ] Pay Halden $50 for May",
+        "- [ ] Cancel the Gymbox membership ($45 a month)",
+        "- [ ] Book flights for the Norgate conference",
+        "- [ ] Send Ingmar the report",
+    ]
+    text = box.note("Tasks.md", "Tasks", "\n".join(lines), date="2026-04-10").read_text()
+    world.event("a", "Dentist", "2026-06-03T09:00")
+    world.event("b", "Norgate conference", "2026-06-10")
+    for amount, payee in (("-75", "CORVIN"), ("-50", "HALDEN"), ("-45", "GYMBOX")):
+        world.payment("2026-04-20", amount, payee)
+    world.mail(
+        "2026-04-15T09:00", ME, "Hi", "Attached is an outline of the report.", "ingmar@k.example"
+    )
+    await do.open(truth__auto_apply=True)
+    behind = " ".join(row["summary"] for row in (await do.job("truth-check"))["corrections"])
+    assert box.read("Tasks.md") == text
+    assert [name for name in ("Dentist", "Corvin", "Gymbox", "Norgate") if name in behind] == [
+        "Dentist"
+    ]
+
+
+async def test_corrections_and_refusals_follow_a_renamed_note(do, box, world):
+    text = box.note("A.md", "Torvane", INVOICE, date="2026-04-10").read_text()
+    box.note("other/A.md", "Osprey", "- [ ] Chase the invoice", date="2026-04-10")
+    world.payment("2026-04-21", "5600.00", "TORVANE SYS INV 2031")
+    [found] = (await do.job("truth-check"))["corrections"]
+    (box.vault / "A.md").rename(box.vault / "B.md")
+    assert (await do("ask", query="Torvane"))["hits"][0]["corrections"][0]["id"] == found["id"]
+    await do("decide", id=found["id"], decision="approve")
+    (box.vault / "B.md").rename(box.vault / "C.md")
+    assert (await do("undo", id=found["id"]))["restored"] == ["C.md"]
+    assert box.read("C.md") == text
+    box.write("C.md", text.replace("# Torvane", "# Torvane Systems"))
+    assert (await do.job("truth-check"))["corrections"] == []
+
+
+async def test_two_appointments_in_one_line_are_corrected_apart(do, box, world):
+    line = "- Zorvath demo on 2 May and Pellin dinner on 3 May"
+    text = box.note("Plans.md", "Plans", line, date="2026-04-10").read_text()
+    world.event("a", "Zorvath demo", "2026-05-02", "cancelled")
+    world.event("b", "Pellin dinner", "2026-05-06")
+    await do.open(truth__auto_apply=True)
+    corrections = (await do.job("truth-check"))["corrections"]
+    assert box.read("Plans.md").endswith(
+        "- ~~Zorvath demo on 2 May~~ *(brain: cancelled, by the calendar)* and "
+        "Pellin dinner on 6 May 2026 *(brain: moved, by the calendar)*\n"
+    )
+    for row in reversed(corrections):
+        await do("undo", id=row["id"])
+    assert box.read("Plans.md") == text

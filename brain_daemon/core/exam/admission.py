@@ -14,6 +14,7 @@ from brain_daemon.core.world.facts import facts
 _INTERPRETS = phrases("""why, how(?! (?:much|many|long)), should, explain, describe, best, think,
     feel, mean, lesson, impl\\w+, compare""")
 _YES_OR_NO = re.compile(r"(?i)(?:is|are|was|were|do|does|did|has|have|can|will)\b")
+_A_VERDICT = re.compile(r"(?i)(?:yes|no|true|false|none|n/a|unknown|tb[cd])\W*")
 _NAMES_ITS_KIND = phrases("status, state, stage, decided?, decision, cho(?:se|sen|ose)")
 _SEVERAL = phrases("and, or, because, but, since")
 _MOST_WORDS = 8
@@ -68,7 +69,7 @@ def _is_the_same(ours: Question, theirs: Question) -> bool:
 def _doubt(question: Question, note: str, written: datetime) -> str | None:
     asked, answer = question.text, question.answer
     found = facts(answer, written)
-    if _INTERPRETS.search(asked) or _YES_OR_NO.match(asked):
+    if _INTERPRETS.search(asked) or _YES_OR_NO.match(asked) or _A_VERDICT.fullmatch(answer):
         return "It asks for a judgement"
     is_several = len(found.days) > 1 or len(found.sums) > 1 or _SEVERAL.search(answer)
     if is_several or len(words(answer)) > _MOST_WORDS:

@@ -39,19 +39,25 @@ def _sections(text: str) -> Iterator[tuple[str, int, int, list[str]]]:
 
 def parse(text: str) -> tuple[list[Question], list[str]]:
     """The questions, each once, and what is wrong with the rest."""
-    found, faults = dict[str, Question](), []
+    found = dict[str, Question]()
+    faults = [f'"{line}" needs a space after its #' for line in re.findall(r"(?m)^#+\w.*\?$", text)]
     for wording, _, _, lines in _sections(text):
-        fields = dict(filter(None, map(labelled, lines[1:])))
-        answer = (fields.get("answer") or fields.get("a") or "").replace("&lt;", "<")
+        given = list(filter(None, map(labelled, lines[1:])))
+        fields = dict(reversed(given))
+        answer = fields.get("answer", "").replace("&lt;", "<")
         expires, added = (date_or_none(fields.get(name)) for name in ("expires", "added"))
         if not answer:
-            faults += [f'"{wording}" has no `- answer:`'] if fields or "?" in wording else []
+            is_a_title = lines[0].startswith("# ") and "?" not in wording
+            faults += [] if is_a_title else [f'"{wording}" has no `- answer:`']
             continue
+        if sum(name == "answer" for name, _ in given) > 1:
+            faults.append(f'"{wording}" has two answers below it. Make each question a heading')
         if fields.get("expires") and not expires:
             faults.append(f'"{wording}": write `expires` as YYYY-MM-DD')
         note = re.split(r"[|#]", fields.get("note", "").strip("[]` "))[0].strip() or None
         question = Question(wording, answer, note, expires, added)
-        found.setdefault(question.id, question)
+        if found.setdefault(question.id, question).answer != answer:
+            faults.append(f'"{wording}" is there twice, and only its first answer counts')
     return list(found.values()), faults
 
 

@@ -33,8 +33,12 @@ _MOST_WORDS = 6
 _SENTENCE_CHARS = 400
 
 
-def suggested(title: str, text: str, written: datetime) -> Iterator[tuple[str, str]]:
+def suggested(title: str, text: str, written: datetime) -> list[tuple[str, str]]:
     """Each a question and its answer."""
+    return list(_of_a_note(title, text, written))
+
+
+def _of_a_note(title: str, text: str, written: datetime) -> Iterator[tuple[str, str]]:
     header, body = split_frontmatter(text)
     shape = outline(body)
     lines = [(line, FRONTMATTER) for line in (header or "").split("\n")]

@@ -12,8 +12,11 @@ from brain_daemon.core.world.material import Material
 from brain_daemon.core.world.matter import Matter
 from brain_daemon.core.world.vocabulary import kindred, names_another_thing, topics_of
 
+_ON_THE_WAY = cues.phrases(
+    "flights?, hotels?, table, trains?, tickets?, taxi, car, room, venue, \\w*sitter"
+)
 _A_DEADLINE = cues.phrases("by, before, until, due, deadline")
-_FURTHEST_MOVE_DAYS = 60
+_LIKELY_MOVE_DAYS, _FURTHEST_MOVE_DAYS = 14, 60
 _LONGEST_EVERYDAY_WORD = 8
 
 
@@ -27,7 +30,9 @@ def compare(matter: Matter, entries: Sequence[Material]) -> Finding | None:
             and not _is_off(e)
             and _is_ahead(matter, e)
         )
-        return next((_finding(e, Change.DONE) for e in made if "slot" not in e.fields), None)
+        return next(
+            (_finding(e, Change.DONE) for e in made if _is_what_was_wanted(matter, e)), None
+        )
     if not matter.days:
         return None
     dates = set(matter.dates)
@@ -51,9 +56,14 @@ def compare(matter: Matter, entries: Sequence[Material]) -> Finding | None:
     ]
     if len(near) != 1 or "slot" in near[0].fields:
         return None
+    # It may be the next of many such appointments, with the note's one never entered.
+    is_alone = sum(entry.subject == near[0].subject for entry in entries) == 1
+    is_likely = is_alone and abs(_start(near[0]).date() - min(dates)).days <= _LIKELY_MOVE_DAYS
     is_a_task = matter.statement.is_open and _A_DEADLINE.search(matter.text)
     return (
-        None if is_a_task and not _A_DEADLINE.search(near[0].subject) else _moved(matter, near[0])
+        None
+        if is_a_task and not _A_DEADLINE.search(near[0].subject)
+        else _moved(matter, near[0], is_certain=is_likely)
     )
 
 
@@ -73,6 +83,12 @@ def _fit(matter: Matter, entry: Material) -> float:
     share = len(shared | alike) / len(title)
     is_whole = share == 1 or (share > 0.6 and (shared - names)) or matter.topics <= shared
     return 1 if is_whole else share if share >= 0.5 else 0.4
+
+
+def _is_what_was_wanted(matter: Matter, entry: Material) -> bool:
+    """The conference's entry does not book the flights for it."""
+    needed = topics_of(" ".join(_ON_THE_WAY.findall(matter.text)))
+    return "slot" not in entry.fields and (not needed or bool(needed & entry.stems))
 
 
 def _has_the_name(matter: Matter, entry: Material) -> bool:

@@ -48,10 +48,10 @@ ABOUT_MONEY = phrases("""price[sd]?, pricing, costs?, rates?, fees?, rent, quote
     owes?, owed, pay, paid, bill, invoice, budget, charges?, premium, salary, retainer, refund,
     deposit, total, wants, asking, offer(?:ed)?, tax, fine, subscription, membership, listed,
     agreed, loan, mortgage, spend, balance, tuition""")
-COMES_IN = phrases("""owes?d? (?:me|us), (?<!i )owes, owed, chase, refund, reimburse\\w*, rebate,
-    waiting, awaiting, receivables?, payout, compensation, (?:get|for) .{1,40} to (?:pay|settle),
-    has(?:n't| not) paid, collect, invoiced, received, claim, credit, (?:back|due) from,
-    expect\\w+""")
+COMES_IN = phrases("""owes?d? (?:me|us), (?<!i )owes, owed, chase, refund(?:ed)?, reimburse\\w*,
+    rebate, waiting, awaiting, receivables?, payout, compensation,
+    (?:get|for) .{1,40} to (?:pay|settle), has(?:n't| not) paid, collect, invoiced, received, claim,
+    credit, (?:back|due) from, expect\\w+""")
 GOES_OUT = phrases("""(?:i|we) (?:still )?owe,
     (?:need|have|got|remember|forget|still|left) to (?:pay|settle), (?<=\\| )to pay,
     ^\\W*(?:to-?do\\W*)?(?:still )?(?:pay|settle|owe|renew|buy|order|book|transfer|send|repay|
@@ -128,9 +128,10 @@ STAYS = phrases("""unchanged, as (?:before|planned|usual|agreed|scheduled), no c
     stands, still (?:on|good|fine|going|happening),
     (?:not|n't|isn't|won't) (?:be )?(?:chang|affect|mov)\\w+, remains?, unaffected,
     go(?:es|ing) ahead, keep your, where it is, locked, grandfathered""")
-STILL_OPEN = phrases("""still, yet, remains?, the rest, nearly, almost, halfway, left to, so far,
-    to follow, only .{1,30} left, (?:'m|'re|am|are|is) (?:waiting|working) (?:on|for), in progress,
-    under review, out of (?:the )?office, automatic reply, get back to you, looking into, bear with,
+STILL_OPEN = phrases("""still, yet, remains?, remaining, follows, the rest, nearly, almost, halfway,
+    left to, so far, to follow, only .{1,30} left,
+    (?:'m|'re|am|are|is) (?:waiting|working) (?:on|for), in progress, under review,
+    out of (?:the )?office, automatic reply, get back to you, looking into, bear with,
     in the meantime, on track, back-?ordered, estimated to, part of your order,
     any (?:news|update|word), resend, resubmit, (?:payment|card|transaction).{0,30} declined,
     in the queue, being (?:reviewed|processed),

@@ -1,7 +1,7 @@
 """What a statement is about: its names, its words, and its days, times and sums."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 
@@ -26,6 +26,7 @@ class Matter:
     statement: Statement
     title: str
     written: datetime  # In the owner's zone. Its dates are read from here.
+    common: frozenset[str] = field(default=frozenset(), compare=False)  # Words of many notes.
 
     @cached_property
     def text(self) -> str:
@@ -128,11 +129,14 @@ class Matter:
         ]
         return [*dict.fromkeys([*self.references, *names, *titled])], [*dict.fromkeys(words)]
 
-    def is_worth_a_check(self, oldest: date) -> bool:
+    def is_worth_a_check(self, oldest: date, *, is_timely: bool) -> bool:
         """A line whose days lie before `oldest` is history, unless it is still open."""
         if self.is_open or self.statement.is_a_state:
             return True
         if self.days:
+            said = (self.statement.text[day.start : day.end] for day in self.days)
+            if not (is_timely or self.times or any(re.search(r"\d", one) for one in said)):
+                return False
             return max(day.dates[-1 if day.is_range else 0] for day in self.days) >= oldest
         return bool(EACH_WEEK.search(self.text) or (self.sums and not is_history(self.text)))
 

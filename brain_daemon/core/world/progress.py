@@ -32,6 +32,9 @@ _IRREGULAR = dict(
     withdraw:withdrew|withdrawn choose:chosen? hang:hung""".split()
 )
 _NO_DEED = frozenset("chase ask remind follow check get decide think consider look".split())
+_HOLDS_BACK = cues.phrases(
+    "draft, outline, first, part(?:ial)?, preliminary, rough, some, un\\w+ed"
+)
 _STATES = (Change.RUNNING, Change.PAUSED, Change.ENDED)
 
 
@@ -95,7 +98,15 @@ def compare(exchange: Exchange) -> Finding | None:
         return Finding(material, unfinished[0].quote)
     if ended:
         change, passage = ended[0]
-        is_certain = exchange.names_it(passage) and exchange.tie.who and _covers(matter, material)
+        is_whole = not any(
+            _HOLDS_BACK.search(p.text) or cues.PUTS_OFF.search(p.text) for p in material.passages
+        )
+        is_certain = (
+            is_whole
+            and exchange.names_it(passage)
+            and exchange.tie.who
+            and _covers(matter, material)
+        )
         return Finding(material, passage.quote, change, is_certain=is_certain)
     if not matter.is_open:
         return None

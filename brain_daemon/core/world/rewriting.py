@@ -10,7 +10,14 @@ from brain_daemon.core.note import split_frontmatter
 from brain_daemon.core.world.days import WEEKDAY
 from brain_daemon.core.world.finding import News
 from brain_daemon.core.world.matter import Matter
-from brain_daemon.core.world.statements import FRONTMATTER, LEAD, OPEN_BOX, REMARK, headed_lines
+from brain_daemon.core.world.statements import (
+    COMMENT,
+    FRONTMATTER,
+    LEAD,
+    OPEN_BOX,
+    REMARK,
+    headed_lines,
+)
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _CELL_EDGE = re.compile(r"(?<!\\)\|(?![^\[]*\]\])")
@@ -30,7 +37,10 @@ def corrected(matter: Matter, news: News, source: str) -> str:
     for first, last, value in swaps if is_swapped else ():
         text = text[:first] + value + text[last:]
     if heading == FRONTMATTER:
-        return text if is_swapped else f"{text.partition(':')[0]}: {news}"
+        name = text.partition(":")[0]
+        if is_swapped or name.lower() in ("status", "state", "stage"):
+            return text if is_swapped else f"{name}: {news}"
+        return f"{text}{COMMENT}{news}, by {source}"  # A date must stay a date.
     text, lead = REMARK.sub("", text), line[:start]
     remark = f" *(brain: {news.change if is_swapped else news}, by {source})*"
     if not is_swapped and OPEN_BOX.match(line) and not any(news[1:]):

@@ -14,10 +14,12 @@ from brain_daemon.core.world import cues
 from brain_daemon.core.world.days import EACH_WEEK
 from brain_daemon.core.world.facts import PER_PERIOD, facts
 from brain_daemon.core.world.material import split_sentences
+from brain_daemon.core.world.vocabulary import topics_of
 
 FRONTMATTER = "---"  # In place of a heading.
 # What the brain adds to a line that it corrects or appends.
 REMARK = re.compile(r" ?\*\(brain: [^()]*\)\*")
+COMMENT = "  # brain: "  # The same, in frontmatter.
 OPEN_BOX = re.compile(r"^[\s>]*(?:[-*+]|\d+[.)])\s+\[[ /!?]\]")
 JOTTED = "jotted"
 LEAD = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?)?")
@@ -29,6 +31,7 @@ _OPEN_HEADING = cues.phrases("""to[- ]?dos?, waiting(?: on| for)?,
     to (?:buy|send|pay), lent(?: out)?""")
 _ANY_FIGURE = re.compile(r"\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow", re.I)
 _LINK_OR_CODE = re.compile(r"\w+://\S+|`[^`]*`|<[^<>]*>")
+_JOINT = re.compile(r"; |,? and |^ *(?:and|;) ")
 _WHOLE_LINE_CHARS = 200
 _MAX_CHARS = 400
 _OWN_CAPTURE_CHARS = 3000
@@ -47,10 +50,14 @@ class Statement(NamedTuple):
     def text(self) -> str:
         return self.line[self.start : self.end]
 
-    def key(self, path: str) -> str:
-        """It survives a move of the line within its section, and of the note to another folder."""
-        said = fold(f"{path.rpartition('/')[2]}\n{self.heading}\n{plain(self.text)}")
-        return text_hash(said)[:16]
+    def key(self, title: str) -> str:
+        """It survives a move of the line within its section, and of the note within the vault."""
+        return text_hash(fold(f"{title}\n{self.heading}\n{plain(self.text)}"))[:16]
+
+    @property
+    def wording(self) -> str:
+        """What is left of its identity when its note or heading is renamed."""
+        return text_hash(fold(plain(self.text)))[:16]
 
     @property
     def is_flag(self) -> bool:
@@ -98,7 +105,9 @@ def of_a_note(text: str) -> list[Statement]:
     properties = [
         Statement(line, 0, len(line), FRONTMATTER)
         for line in (header or "").split("\n")
-        if _PROPERTY.match(line) and line.partition(":")[2].strip(" \"'[]|>")
+        if _PROPERTY.match(line)
+        and COMMENT not in line
+        and line.partition(":")[2].strip(" \"'[]|>")
     ]
     found = (s for s in [*properties, *_parts(shape)] if _speaks_of_the_world(s))
     # A line with a secret would carry it into the log.
@@ -125,14 +134,28 @@ def _parts(shape: Outline) -> Iterator[Statement]:
             continue
         if f"(brain: {JOTTED}" in line:
             continue
-        at = LEAD.match(line).end()  # type: ignore[union-attr]
-        if len(line) <= _WHOLE_LINE_CHARS or OPEN_BOX.match(line) or line.startswith("|"):
-            yield Statement(line, at, len(line.rstrip()), heading)
-            continue
-        for sentence in split_sentences(line[at:]):
-            if (start := line.find(sentence, at)) >= 0:
-                at = start + len(sentence)
-                yield Statement(line, start, at, heading)
+        yield from (Statement(line, start, end, heading) for start, end in _spans(line))
+
+
+def _spans(line: str) -> Iterator[tuple[int, int]]:
+    """The whole line, unless it is a paragraph or holds several appointments."""
+    at = LEAD.match(line).end()  # type: ignore[union-attr]
+    parts = [part for stretch in REMARK.split(line[at:]) for part in _JOINT.split(stretch)]
+    if OPEN_BOX.match(line) or line.startswith("|"):
+        parts = [line[at:]]
+    elif len(line) > _WHOLE_LINE_CHARS:
+        parts = [one for stretch in REMARK.split(line[at:]) for one in split_sentences(stretch)]
+    elif not (len(parts) > 1 and all(_is_an_appointment(part) for part in parts if part.strip())):
+        parts = [line[at:]]
+    for part in filter(None, map(str.strip, parts)):
+        if (start := line.find(part, at)) >= 0:
+            at = start + len(part)
+            own_remark = REMARK.match(line, at)
+            yield start, own_remark.end() if own_remark else at
+
+
+def _is_an_appointment(text: str) -> bool:
+    return bool(facts(text, _ANY_DAY).days) and len(topics_of(text)) > 1
 
 
 def _speaks_of_the_world(statement: Statement) -> bool:

@@ -66,11 +66,20 @@ class Ties:
             if not self._is_common(word, name, material)
         }
         interest, own = matter.all_topics - spent, matter.topics - spent
-        what, has_reference = interest & material.stems, bool(matter.references & material.numbers)
+        what, has_reference = (
+            interest & material.stems - matter.common,
+            bool(matter.references & material.numbers),
+        )
         has_figure = any(matter.has_a_figure_of(passage.facts) for passage in material.passages)
         if first:
-            is_close = bool(what or has_reference or has_figure or kindred(own) & material.stems)
-            is_quiet = all(self._is_rare(name if parties else stem(name[0])) for name in first)
+            is_close = bool(
+                what or has_reference or has_figure or kindred(own) & material.stems - matter.common
+            )
+            is_quiet = all(
+                self._is_rare(name if parties else stem(name[0]))
+                and stem(name[0]) not in matter.common
+                for name in first
+            )
             is_same = is_close or is_quiet
         else:
             is_unique = any(
@@ -115,7 +124,11 @@ class Ties:
     def _is_named(self, name: Name, material: Material) -> bool:
         matter = self._matter
         held = [word for word in name if word in material.words]
-        telling = [word for word in held if word not in PART_OF_MANY_NAMES]
+        telling = [
+            word
+            for word in held
+            if word not in PART_OF_MANY_NAMES and stem(word) not in matter.common
+        ]
         if not telling or len(held) > 1:
             return bool(telling)
         word = held[0]

@@ -1,6 +1,8 @@
 """Which words tell one matter from another, and which mean much the same."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 from brain_daemon.core.words import STOPWORDS, fold, stem
 from brain_daemon.core.world.days import MONTH, WEEKDAY
@@ -58,6 +60,7 @@ _THINGS = _stems(
     party invoice statement deposit nda sow msa lease contract proposal report timesheet agenda
     newsletter quote flight hotel lesson appointment registration application survey"""
 )
+_COMMON_NOTES, _COMMON_SHARE = 20, 0.02
 _CALENDAR_WORD = re.compile(rf"{MONTH}|{WEEKDAY}", re.I)
 
 
@@ -67,6 +70,13 @@ def tells(word: str) -> bool:
 
 def topics_of(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in WORD.findall(fold(text)) if tells(word))
+
+
+def common_words(notes: Sequence[str]) -> frozenset[str]:
+    """In a vault about plugins, "plugin" tells no matter from another."""
+    uses = Counter(topic for text in notes for topic in topics_of(text))
+    least = max(_COMMON_NOTES, _COMMON_SHARE * len(notes))
+    return frozenset(topic for topic, count in uses.items() if count >= least)
 
 
 def qualified(text: str) -> frozenset[tuple[str, str]]:

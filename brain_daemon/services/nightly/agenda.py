@@ -1,5 +1,6 @@
 """What lies ahead today: the calendar, what is due, and the flags that are still open."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from brain_daemon.services.nightly.gathering import Gatherer
 from brain_daemon.services.nightly.stated import Stated
 from brain_daemon.store import forecasts, source_search
 
+_BEFORE_A_DEADLINE = re.compile(r"(?i)(?:📅|\b(?:by|due|before|deadline))\W*(?:on |the )?$")
 _SOON = timedelta(2)
 _LONGEST_EVENT = timedelta(60)
 _DUE_SHOWN, _FLAGS_SHOWN = 15, 10
@@ -70,9 +72,9 @@ async def _news(gatherer: Gatherer, line: Stated, refusals: Refusals) -> News | 
     if kept.state != state:
         kept.state, kept.news = state, {}
     if newest and line.key not in kept.news:
-        found = (await gatherer.check(line, refusals.events[line.key])).finding
+        found = (await gatherer.check(line, refusals.events[line.wording])).finding
         kept.news[line.key] = (
-            found.news if found and not refusals.has(line.key, found.news) else None
+            found.news if found and not refusals.has(line.wording, found.news) else None
         )
     return kept.news.get(line.key)
 
@@ -115,7 +117,13 @@ async def still_open(brain: Brain, veil: Veil) -> Open:
 
 
 def _day(line: Stated) -> str | None:
-    return line.matter.days[0].dates[0].isoformat() if line.matter.days else None
+    """For a task, even a deadline that had passed when its note was last saved."""
+    matter = line.matter
+    deadlines = [
+        d for d in matter.facts.days if _BEFORE_A_DEADLINE.search(matter.statement.text[: d.start])
+    ]
+    days = matter.days or (deadlines if matter.statement.is_flag else [])
+    return days[0].dates[0].isoformat() if days else None
 
 
 async def _of_the_ledger(brain: Brain, veil: Veil, until: date) -> list[Entry]:

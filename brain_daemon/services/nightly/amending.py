@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.world import rewriting
-from brain_daemon.services import editing
+from brain_daemon.services import editing, indexing
 from brain_daemon.services.brain import off_loop
 from brain_daemon.services.editing import Edit
 from brain_daemon.services.nightly import stated
@@ -98,6 +98,7 @@ class UndoReply(BaseModel):
 async def _undo(call: Call, request: UndoRequest) -> UndoReply:
     brain = call.brain
     async with brain.locks["deciding"]:
+        await indexing.ensure_current(brain, call.progress)
         await editing.flush(brain)
         every = await brain.journal.read(statements.amendments)
         found = [
@@ -109,21 +110,21 @@ async def _undo(call: Call, request: UndoRequest) -> UndoReply:
             raise BrainError(f"{found[0].id} was undone already.")
         edits, left = [], []
         for edit in reversed([LineEdit(**edit) for edit in found[0].payload["edits"]]):
-            # The note may have been moved to another folder since.
-            namesakes = await brain.index.read(notes.linked_as, edit.path.rpartition("/")[2])
-            for path in dict.fromkeys([edit.path, *(note.path for note in namesakes)]):
+            is_there = await off_loop(brain.vault.note_at, edit.path)
+            moved = [] if is_there else await brain.index.read(notes.holding, edit.new)
+            for path in [edit.path, *moved]:
                 if edit.stands_in(await off_loop(stated.text_of, brain, path)):
                     edits.append(edit._replace(path=path))
                     break
             else:
                 was = f" It was: {edit.old}" if edit.old else ""
-                left.append(f"The line in {edit.path} has changed since, and is left.{was}")
+                left.append(f"The line in {edit.path} has changed or gone since, and is left.{was}")
         if not edits:
             raise BrainError(" ".join(left))
         undone = NewEvent(Kind.UNDONE, {"id": found[0].id}, Channel.OWNER)
         await brain.journal.commit(undone, *(edit.reversed() for edit in edits))
         await editing.flush(brain)
-    left += filter(None, [brain.problems.get(editing.SUBJECT)])
+    left += editing.not_made(brain)
     restored = list(dict.fromkeys(edit.path for edit in edits))
     return UndoReply(id=found[0].id, restored=restored, notices=left)
 

@@ -20,6 +20,7 @@ from brain_daemon.core.world.finding import News
 from brain_daemon.services import (
     editing,
     hearing,
+    inbox,
     indexing,
     ledger,
     pages,
@@ -191,6 +192,8 @@ async def refresh(brain: Brain) -> None:
 
 
 async def _up_to_date(brain: Brain, progress: Progress) -> Briefing:
+    with brain.reporting("inbox"):
+        await inbox.drain(brain, progress)
     await sources.run_due(brain, progress)
     await hearing.require_current(brain, progress)
     return await write(brain)

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -12,13 +12,14 @@ from brain_daemon.core.events import NewEvent
 from brain_daemon.core.proposals import Matter, Proposal, proposal_id
 from brain_daemon.core.world import rewriting
 from brain_daemon.core.world.finding import Finding, News
+from brain_daemon.core.world.statements import Statement
 from brain_daemon.services import proposing
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.nightly import amending, stated
 from brain_daemon.services.nightly.amending import LineEdit
 from brain_daemon.services.nightly.stated import Stated
 from brain_daemon.services.proposing import Choice
-from brain_daemon.store import proposals, source_search, statements
+from brain_daemon.store import notes, proposals, source_search, statements
 
 
 class Stale(NamedTuple):
@@ -53,6 +54,7 @@ def proposal(stale: Stale) -> Proposal:
             "quote": stale.finding.quote,
             "paths": sorted({line.path for line in stale.lines}),
             "keys": [line.key for line in stale.lines],
+            "wordings": sorted({line.wording for line in stale.lines}),
             "is_private": stale.is_private,
         },
         weight=1 + stale.finding.is_certain,
@@ -60,20 +62,33 @@ def proposal(stale: Stale) -> Proposal:
 
 
 def applied(item: Proposal, lines: Sequence[Stated], *, is_unasked: bool) -> list[NewEvent]:
-    about, news, edits = item.subject, News(**item.subject["news"]), {}
-    for line in lines:
-        old, _, _, heading = line.matter.statement
-        new = rewriting.corrected(line.matter, news, about["source"])
+    about, news, edits = (
+        item.subject,
+        News(**item.subject["news"]),
+        dict[tuple[str, str, str], LineEdit](),
+    )
+    # From the right, so that two in one line do not move each other's place.
+    for line in sorted(lines, key=lambda line: -line.matter.statement.start):
+        old, _, _, heading = statement = line.matter.statement
+        so_far = edits[line.path, heading, old].new if (line.path, heading, old) in edits else old
+        matter = replace(line.matter, statement=statement._replace(line=so_far))
+        new = rewriting.corrected(matter, news, about["source"])
         edits[line.path, heading, old] = LineEdit(line.path, new, old, heading)
-    kept = {name: about[name] for name in ("keys", "events", "news", "is_private")}
+    kept = {name: about[name] for name in ("wordings", "events", "news", "is_private")}
     summary = f"{news}, by {about['source']}"
     return amending.amended(
         item.id, amending.CORRECTION, summary, [*edits.values()], kept | {"is_unasked": is_unasked}
     )
 
 
+async def _places(brain: Brain, items: Collection[Proposal]) -> set[str] | None:
+    """None for the whole vault, when one of their notes is no longer where it was."""
+    paths = {path for item in items for path in item.subject["paths"]}
+    return paths if paths <= set(await brain.index.read(notes.known_among, paths)) else None
+
+
 async def still_there(brain: Brain, item: Proposal) -> list[Stated]:
-    every = await stated.current(brain, item.subject["paths"])
+    every = await stated.current(brain, await _places(brain, [item]))
     return [line for line in every if line.key in item.subject["keys"]]
 
 
@@ -85,19 +100,21 @@ async def approve(choice: Choice) -> list[NewEvent]:
     return applied(choice.proposal, lines, is_unasked=False)
 
 
-async def _live(brain: Brain, items: Collection[Proposal]) -> list[tuple[Proposal, dict[str, Any]]]:
-    """Each with its statements that the notes still hold, by key. None whose source has gone."""
+async def _live(
+    brain: Brain, items: Collection[Proposal]
+) -> list[tuple[Proposal, list[tuple[str, Statement]]]]:
+    """Each with its statements that the notes still hold. None whose source has gone."""
     if not items:
         return []
-    notes = await stated.notes_with_statements(
-        brain, {p for i in items for p in i.subject["paths"]}
-    )
-    held = {one.key(note.path): (note.path, one) for note in notes for one in note.statements}
+    held = defaultdict[str, list[tuple[str, Statement]]](list)
+    for note in await stated.notes_with_statements(brain, await _places(brain, items)):
+        for one in note.statements:
+            held[one.key(note.title)].append((note.path, one))
     events = await brain.journal.read(source_search.current, [i.subject["event"] for i in items])
     return [
         (item, lines)
         for item in items
-        if (lines := {key: held[key] for key in item.subject["keys"] if key in held})
+        if (lines := [line for key in dict.fromkeys(item.subject["keys"]) for line in held[key]])
         if item.subject["event"] in events
     ]
 
@@ -120,9 +137,9 @@ class Refusals:
     def count(self) -> int:
         return sum(map(len, self.events.values()))
 
-    def has(self, key: str, news: News | None) -> bool:
+    def has(self, wording: str, news: News | None) -> bool:
         """The same new day or sum, though from another source."""
-        return any(ours == key and refused.agrees_with(news) for ours, refused in self.values)
+        return any(ours == wording and refused.agrees_with(news) for ours, refused in self.values)
 
 
 async def refusals(brain: Brain) -> Refusals:
@@ -130,10 +147,10 @@ async def refusals(brain: Brain) -> Refusals:
     undone = [a for a in await brain.journal.read(statements.amendments) if a.is_undone]
     rejected = await brain.journal.read(proposals.rejected, Matter.CORRECTION)
     for about in [*(a.payload for a in undone), *(item.subject for item in rejected)]:
-        for key in about.get("keys", ()):
-            found.events[key].update(about["events"])
+        for wording in about.get("wordings", ()):
+            found.events[wording].update(about["events"])
             if any((news := News(**about["news"]))[1:]):
-                found.values.add((key, news))
+                found.values.add((wording, news))
     return found
 
 
@@ -154,17 +171,24 @@ class _Open:
 
 
 async def of_notes(brain: Brain, paths: Collection[str]) -> dict[str, list[Correction]]:
-    """It costs recall nothing while these notes have none."""
+    """It costs recall nothing while there are none."""
     kept, state = brain.state(_Open), (brain.index.generation, brain.journal.last_notable)
     if kept.state != state:
         kept.items = list((await proposing.undecided(brain, Matter.CORRECTION)).values())
         kept.state = state
     found = defaultdict[str, list[Correction]](list)
-    ours = [item for item in kept.items if not set(paths).isdisjoint(item.subject["paths"])]
+    if not kept.items:
+        return found
+    keys = {
+        s.key(n.title)
+        for n in await stated.notes_with_statements(brain, paths)
+        for s in n.statements
+    }
+    ours = [item for item in kept.items if not keys.isdisjoint(item.subject["keys"])]
     for item, lines in await _live(brain, ours):
         about = item.subject
         shown = {name: about[name] for name in ("source", "event", "quote")}
         shown |= {"id": item.id, "now": str(News(**about["news"])), "private": about["is_private"]}
-        for path, statement in lines.values():
+        for path, statement in lines:
             found[path].append(Correction(**shown, line=statement.text))
     return found

@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 
 from brain_daemon.core import places
 from brain_daemon.core.encoding import decode
-from brain_daemon.core.errors import BrainError, StoreError
+from brain_daemon.core.errors import BrainError, StoreError, UnreadableError
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.exam import admission, marking, paper, setting
 from brain_daemon.core.exam.admission import Ruling
@@ -34,7 +34,13 @@ _MOST_WAITING = 20
 
 
 async def read(brain: Brain) -> tuple[list[Question], list[str]]:
-    found, faults = paper.parse(decode(await editing.read(brain, EXAM) or b"").text)
+    try:
+        found, faults = paper.parse(decode(await editing.read(brain, EXAM) or b"").text)
+    except UnreadableError as error:
+        raise UnreadableError(f"{EXAM} cannot be read: {error}") from error
+    for question in found:
+        if question.note and not await brain.index.read(notes.linked_as, question.note):
+            faults.append(f'"{question.text}": there is no note {question.note}')
     return found, [f"{EXAM}: {fault}." for fault in faults]
 
 
@@ -54,7 +60,7 @@ async def retire(brain: Brain) -> int:
     ours, gone = [question for question in present if question.added], []
     for question in ours:
         is_expired = bool(question.expires and question.expires < brain.today())
-        if is_expired or await _has_been_rewritten(brain, question):
+        if is_expired or await _has_lost_its_ground(brain, question):
             gone.append(question)
     excess = len(present) - len(gone) - brain.settings.exam.most_questions
     gone += [question for question in ours if question not in gone][: max(0, excess)]
@@ -71,12 +77,16 @@ async def retire(brain: Brain) -> int:
     return len(gone)
 
 
-async def _has_been_rewritten(brain: Brain, question: Question) -> bool:
-    """The note is there and now says something else. One that has vanished is a real miss."""
+async def _has_lost_its_ground(brain: Brain, question: Question) -> bool:
+    """Its note is now private, or says something else. One that has vanished is a real miss."""
     for note in await brain.index.read(notes.linked_as, question.note or ""):
         text = await off_loop(stated.text_of, brain, note.path)
         written = await _written(brain, note.path)
-        return bool(text) and not await off_loop(marking.is_in, question.answer, text, written)
+        suggested = await off_loop(setting.suggested, note.title, text, written)
+        answers = {answer for asked, answer in suggested if Question(asked, "").id == question.id}
+        is_kept = await off_loop(marking.is_in, question.answer, text, written)
+        is_changed = not is_kept or (answers and question.answer not in answers)
+        return bool(text and is_changed) or (await privacy.veil(brain)).hides_path(note.path)
     return False
 
 
@@ -153,7 +163,7 @@ async def _suggestions(
         except BrainError as error:
             notices.append(f"No questions from {model} on {note.path}: {error}.")
     if not statements.is_from_elsewhere(text):
-        pairs += await off_loop(lambda: list(setting.suggested(note.title, text, written)))
+        pairs += await off_loop(setting.suggested, note.title, text, written)
     tidy = [(plain(one_line(asked)), one_line(answer)) for asked, answer in pairs]
     return [(q, a) for q, a in tidy if len(q.split()) > 2 and a and redacted(q + a) == q + a]
 

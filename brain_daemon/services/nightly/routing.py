@@ -50,7 +50,12 @@ async def run(brain: Brain, progress: Progress) -> dict[str, Any]:
             await brain.journal.commit(proposing.proposed(_flag(jot, route)))
             flagged.append({"id": jot.id, "text": jot.text, "possible": route.possible})
     await editing.flush(brain)
-    return {"jots": len(new), "routed": routed, "flagged": flagged}
+    return {
+        "jots": len(new),
+        "routed": routed,
+        "flagged": flagged,
+        "notices": editing.not_made(brain),
+    }
 
 
 async def _route(brain: Brain, jot: Jot) -> Route:
@@ -78,7 +83,7 @@ async def _route(brain: Brain, jot: Jot) -> Route:
         and not note.capture_id
         and not jots.is_a_daily_note(path)
     ]
-    return await off_loop(routing.route, jot.text, [one for one in candidates if one.text])
+    return await off_loop(routing.route, jot.text, jot.day, [one for one in candidates if one.text])
 
 
 def _added(jot: Jot, path: str, *, is_unasked: bool) -> list[NewEvent]:

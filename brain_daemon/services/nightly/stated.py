@@ -13,6 +13,7 @@ from brain_daemon.core.errors import UnreadableError
 from brain_daemon.core.events import Kind, timestamp
 from brain_daemon.core.world import statements as lines
 from brain_daemon.core.world.matter import Matter
+from brain_daemon.core.world.vocabulary import common_words
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.store import event_log, statements
 from brain_daemon.store.statements import Stating
@@ -33,6 +34,10 @@ class Stated:
     since: str  # Older material is no news to it.
     sure: str  # It was written by then.
     last: dict[str, Any]  # How the last check left it.
+
+    @property
+    def wording(self) -> str:
+        return self.matter.statement.wording
 
     @property
     def dating(self) -> dict[str, str]:
@@ -79,27 +84,34 @@ def _dated(
 ) -> list[Stated]:
     found, seen = [], {state["path"] for state in known.values()}
     oldest = brain.day_of(brain.clock()) - _PAST_DAYS
+    common = common_words([" ".join([n.title, *(s.text for s in n.statements)]) for n in notes])
     for note in notes:
-        first_seen = _first_seen(brain, note, last_run if note.path in seen else None)
+        day = note.date or places.day_in_the_name(note.path)
+        day = day if day and "1971" < day <= brain.today() else None
+        is_known = note.was_there or note.path in seen
+        first_seen = _first_seen(brain, note, day, last_run if is_known or not day else None)
         for statement in note.statements:
             give_way()
-            key = statement.key(note.path)
+            key = statement.key(note.title)
             state = known.get(key, {})
             dating = state or first_seen
             written = datetime.fromisoformat(dating["written"]).astimezone(brain.zone)
-            matter = Matter(statement, note.title, written)
-            if matter.is_worth_a_check(oldest):
+            matter = Matter(statement, note.title, written, common)
+            # "Tomorrow" means nothing in a line of unknown age.
+            is_timely = day or dating["since"] > timestamp(written - _UNDATED_LOOKBACK)
+            if matter.is_worth_a_check(oldest, is_timely=bool(is_timely)):
                 found.append(Stated(key, note.path, matter, dating["since"], dating["sure"], state))
     return found
 
 
-def _first_seen(brain: Brain, note: Stating, last_run: str | None) -> dict[str, Any]:
+def _first_seen(
+    brain: Brain, note: Stating, day: str | None, last_run: str | None
+) -> dict[str, Any]:
     saved = min(datetime.fromtimestamp(max(0, note.modified), UTC), brain.clock())
     written, since, sure = saved, saved - _UNDATED_LOOKBACK, saved
-    day = note.date or places.day_in_the_name(note.path)
     if last_run and timestamp(saved) > last_run:  # The line was not there at the last check.
         since = datetime.fromisoformat(last_run)
-    elif day and "1971" < day <= brain.today():
+    elif day:
         written = since = datetime.combine(date.fromisoformat(day), time.min, brain.zone)
         sure = min(since + timedelta(1), max(saved, since))
     return {"written": timestamp(written), "since": timestamp(since), "sure": timestamp(sure)}

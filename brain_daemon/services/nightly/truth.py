@@ -13,14 +13,14 @@ from brain_daemon.core.world.checking import Check
 from brain_daemon.core.world.finding import Finding, News, Outcome
 from brain_daemon.core.world.material import MAIL
 from brain_daemon.models import leaning
-from brain_daemon.services import editing, hearing, model_care, proposing, sources
+from brain_daemon.services import editing, hearing, inbox, model_care, proposing, sources
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.nightly import corrections, second_opinion, stated, truth_report
 from brain_daemon.services.nightly.corrections import Stale
 from brain_daemon.services.nightly.gathering import Gatherer
 from brain_daemon.services.nightly.stated import Stated
 from brain_daemon.services.signals import Progress
-from brain_daemon.store import source_search
+from brain_daemon.store import source_search, statements
 
 _LOGGED_AT_ONCE = 500
 
@@ -68,9 +68,9 @@ class _Run:
     results: list[_Result] = field(default_factory=list)
 
     async def check(self, line: Stated) -> _Result:
-        check = await self.gatherer.check(line, self.refusals.events[line.key])
+        check = await self.gatherer.check(line, self.refusals.events[line.wording])
         result = _Result(line, check, check.finding)
-        if check.finding and self.refusals.has(line.key, check.finding.news):
+        if check.finding and self.refusals.has(line.wording, check.finding.news):
             result.finding = None
         elif result.outcome != Outcome.BEHIND and check.unread:
             await self._ask(result)
@@ -101,6 +101,8 @@ class _Run:
 
 
 async def run(brain: Brain, progress: Progress, *, by_hand: bool) -> dict[str, Any]:
+    with brain.reporting("inbox"):
+        await inbox.drain(brain, progress)
     await sources.run_all(brain, progress)
     await hearing.require_current(brain, progress)
     lines, rows = await stated.current(brain), await sources.rows(brain)
@@ -127,8 +129,13 @@ async def run(brain: Brain, progress: Progress, *, by_hand: bool) -> dict[str, A
     counts = Counter(result.outcome for result in night.results)
     counted = {outcome.name.lower(): counts[outcome] for outcome in Outcome}
     await brain.journal.commit(NewEvent(Kind.TRUTH_CHECKED, counted))
+    await brain.index.write(statements.mark_checked)
     findings = await _act_on(night, stale)
-    return counted | {"applied": sum(row["applied"] for row in findings), "corrections": findings}
+    return counted | {
+        "applied": sum(row["applied"] for row in findings),
+        "corrections": findings,
+        "notices": editing.not_made(brain),
+    }
 
 
 async def _stale_facts(night: _Run) -> list[Stale]:
@@ -165,7 +172,7 @@ def _add_repeats(night: _Run, facts: list[Stale]) -> None:
             continue
         line = result.line
         for fact in facts:
-            is_refused = night.refusals.events[line.key].intersection(fact.events)
+            is_refused = night.refusals.events[line.wording].intersection(fact.events)
             if not is_refused and checking.repeats(
                 line.matter, fact.lines[0].matter, fact.finding, leaning.weights()
             ):
@@ -200,7 +207,11 @@ async def _act_on(night: _Run, stale: list[Stale]) -> list[dict[str, Any]]:
                     *corrections.applied(item, lines, is_unasked=True) if lines else ()
                 )
                 await editing.flush(brain)
-                rows.append(truth_report.correction_row(item, is_applied=bool(lines)))
+                rows.append(
+                    truth_report.correction_row(
+                        item, is_applied=bool(lines) and not editing.not_made(brain)
+                    )
+                )
             if rest := [result.line for result in results if result not in sure]:
                 waiting.append(corrections.proposal(fact._replace(lines=rest)))
                 rows.append(truth_report.correction_row(waiting[-1], is_applied=False))
