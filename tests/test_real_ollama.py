@@ -20,6 +20,7 @@ from brain_daemon.models import prompts
 from brain_daemon.models.ollama import BadReplyError
 from tests.support.beliefs import WEEKEND, agree
 from tests.support.sandbox import eventually
+from tests.support.world import World
 
 pytestmark = pytest.mark.ollama
 
@@ -146,6 +147,27 @@ async def test_the_gate_goes_by_a_real_models_ratings_or_holds(do, box):
     passes = bool(rating) and int(rating[1]) < 7
     assert cluster["outcome"] == ("promoted" if passes else "held")
     assert (WEEKEND in box.read("memory/PERMANENT_FINDINGS.md")) == passes
+
+
+async def test_a_real_models_opinion_of_a_line_is_quoted_or_left_unchecked(do, box):
+    said = "Our surveyor has been and gone."
+    box.note("House.md", "House", "Waiting for the Brightwall survey", date="2026-04-10")
+    World(box).mail("2026-04-15T09:00", "a@brightwall.example", "Survey", said)
+    await do.job("truth-check")
+    [row] = (await do("truth"))["statements"]
+    if row["outcome"] == "unchecked":
+        assert "and smol" in row["reason"]
+    else:
+        assert row["quote"] in said if row["quote"] else row["outcome"] == "no evidence"
+
+
+async def test_a_real_model_sits_the_exam(do, box):
+    box.write("fees.md", "The exchange charges a fee of $25.")
+    box.write("memory/EXAM.md", "## What is the fee?\n- answer: $25\n")
+    await do.open(exam__new_questions=0)
+    result = await do.job("exam")
+    assert result["hybrid"]["right"] == 1
+    assert result["answers"] or "not marked: smol's reply" in result["notices"][0]
 
 
 async def test_a_question_interrupts_a_generation_and_a_missing_model_is_named(do):

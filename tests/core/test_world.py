@@ -42,7 +42,16 @@ def payment(number, amount, description):
 
 @pytest.mark.parametrize(
     "text",
-    ["28 April", "Apr 28th", "4/28", "28/04/26", "28.4.2026", "Tues the 28th", "2026-04-28T09:00"],
+    [
+        "28 April",
+        "Apr 28th",
+        "28\u00a0April",
+        "4/28",
+        "28/04/26",
+        "28.4.2026",
+        "Tues the 28th",
+        "2026-04-28T09:00",
+    ],
 )
 def test_a_day_is_one_value_however_it_is_spelled(text):
     assert [day.dates[0] for day in facts(f"on {text}.", WRITTEN).days] == [date(2026, 4, 28)]

@@ -48,8 +48,13 @@ def _of_a_note(title: str, text: str, written: datetime) -> Iterator[tuple[str, 
             key, value = field[0], field[1].strip("\"'. ")
             is_wanted = _ASKED_OF_A_HEADER.fullmatch(key) if heading == FRONTMATTER else value
             is_short = len(key.split()) <= 3 and 0 < len(value.split()) <= _MOST_WORDS
-            if is_wanted and is_short and not _NO_FIELD.fullmatch(key):
-                yield f"What is the {key} for {title}?", value
+            is_a_tick = value.lower() in ("yes", "no", "true", "false")
+            if is_wanted and is_short and not is_a_tick and not _NO_FIELD.fullmatch(key):
+                is_a_doer = key.endswith("ed by")
+                yield (
+                    f"Who was {title} {key}?" if is_a_doer else f"What is the {key} for {title}?",
+                    value,
+                )
                 continue
         for sentence in sentences(plain(line)) if heading != FRONTMATTER else ():
             yield from _of_a_sentence(title, sentence, written)

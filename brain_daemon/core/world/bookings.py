@@ -59,6 +59,7 @@ def compare(matter: Matter, entries: Sequence[Material]) -> Finding | None:
     # It may be the next of many such appointments, with the note's one never entered.
     is_alone = sum(entry.subject == near[0].subject for entry in entries) == 1
     is_likely = is_alone and abs(_start(near[0]).date() - min(dates)).days <= _LIKELY_MOVE_DAYS
+    is_likely = is_likely and not matter.is_open  # A task's day may be its own, ahead of the event.
     is_a_task = matter.statement.is_open and _A_DEADLINE.search(matter.text)
     return (
         None

@@ -41,7 +41,11 @@ OPEN = phrases("""to[- ]?do, waiting, awaiting, wait for, blocked, blocker, stuc
     back[- ]?order(?:ed)?, due, fixme, so far, to go, no \\w+ date, urgent, bug, missing, undecided,
     looking for, to (?:write|do|send|pay|book)(?=\\W*$), keeps \\w+ing,
     will (?:send|pay|sign|deliver|confirm|get back), next (?:step|action):""")
-FLAG = re.compile("[⚠⏳⌛🔴🚩❗🚧⛔☐⬜]|#(?:todo|waiting|flag|blocked)\\b", re.I)
+FLAG = re.compile(
+    "(?:^|\\| )[⚠⏳⌛🔴🚩❗🚧⛔☐⬜](?!\\W*note)"
+    "|[⚠⏳⌛🔴🚩🚧⛔]\\W*$|#(?:todo|waiting|flag|blocked)\\b",
+    re.I,
+)
 HISTORY = phrases("""paid, lost, spent, bought, made, earned, won, sold, received, was, were, had,
     went, met, did, done, sent""")
 ABOUT_MONEY = phrases("""price[sd]?, pricing, costs?, rates?, fees?, rent, quote[sd]?, estimate,

@@ -36,7 +36,8 @@ _FORMS = [
 ]
 _BY_NAME = re.compile(
     rf"\b(?:(?P<which>this|next|last) )?(?P<weekday>{WEEKDAY})(?!s\b)"
-    r"|\b(?:today|tonight|this (?:morning|afternoon|evening)|(?P<tomorrow>tomorrow|tmrw?))\b",
+    r"|\b(?:today|tonight|this (?:morning|afternoon|evening)"
+    r"|(?P<tomorrow>tomorrow|tmrw?))\b(?!['’]s)",
     re.I,
 )
 _ALSO_A_WORD = re.compile(r"sat|sun|wed|mon")

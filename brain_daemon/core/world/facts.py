@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from brain_daemon.core.world.days import MONTH, Day, days
 
 _DAY_MINUTES = 24 * 60
+_FIXED_SPACE = re.compile(r"[\u00a0\u202f](?!\d{3}\b)")  # But for one that groups thousands.
 # Hours from UTC. A zone named without its season has two.
 _ZONES = {
     name: hours
@@ -119,6 +120,7 @@ class Facts(NamedTuple):
 
 def facts(text: str, written: datetime) -> Facts:
     """`written` is in the owner's zone."""
+    text = _FIXED_SPACE.sub(" ", text)
     found_days = days(text, written.date())
     rest = _without(re.sub(r"(?<=\d)T(?=\d\d:)", " ", text), (day[:2] for day in found_days))
     references = list(_REFERENCE.finditer(rest))

@@ -9,7 +9,7 @@ from brain_daemon.core.markdown import BLOCK_MARK, PAGE_MARK, Outline, outline
 from brain_daemon.core.note import split_frontmatter
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.sentences import without_markup
-from brain_daemon.core.words import fold, text_hash
+from brain_daemon.core.words import fold, one_line, text_hash
 from brain_daemon.core.world import cues
 from brain_daemon.core.world.days import EACH_WEEK
 from brain_daemon.core.world.facts import PER_PERIOD, facts
@@ -30,7 +30,8 @@ _OPEN_HEADING = cues.phrases("""to[- ]?dos?, waiting(?: on| for)?,
     actions, next (?:steps|actions), unpaid, open (?:invoices|tickets), issues, bugs,
     to (?:buy|send|pay), lent(?: out)?""")
 _ANY_FIGURE = re.compile(r"\d|(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow", re.I)
-_LINK_OR_CODE = re.compile(r"\w+://\S+|`[^`]*`|<[^<>]*>")
+_CODE = re.compile(r"`[^`]*`")
+_URL_OR_TAG = re.compile(r"\w+://\S+|<[^<>]*>")
 _JOINT = re.compile(r"; |,? and |^ *(?:and|;) ")
 _WHOLE_LINE_CHARS = 200
 _MAX_CHARS = 400
@@ -64,17 +65,23 @@ class Statement(NamedTuple):
         """Marked as open by the owner, and not merely worded so."""
         is_shouted = re.match(r"\W*(?:TODO|WAITING|BLOCKED|FLAG|FIXME)\b", self.text)
         is_marked = OPEN_BOX.match(self.line) or cues.FLAG.search(self.text) or is_shouted
-        return bool(is_marked or (self._is_listed and _OPEN_HEADING.search(self.heading)))
+        return bool(is_marked or (self._is_listed and self._is_under_an_open_heading))
 
     @property
     def is_open(self) -> bool:
-        is_headed = _OPEN_HEADING.search(self.heading)
-        return self.is_flag or bool(is_headed or cues.OPEN.search(plain(self.text)))
+        is_worded_so = cues.OPEN.search(plain(self.text))
+        return self.is_flag or self._is_under_an_open_heading or bool(is_worded_so)
 
     @property
     def is_a_state(self) -> bool:
         is_headed = self._is_listed and cues.STATE_HEADING.search(self.heading)
         return bool(is_headed or cues.A_STATE.search(plain(self.text)))
+
+    @property
+    def _is_under_an_open_heading(self) -> bool:
+        """Its own words may have one more beside them, as in "Known issues"."""
+        rest, count = _OPEN_HEADING.subn("", self.heading)
+        return bool(count) and len(topics_of(rest)) <= 1
 
     @property
     def _is_listed(self) -> bool:
@@ -86,7 +93,9 @@ def is_history(text: str) -> bool:
 
 
 def plain(text: str) -> str:
-    return without_markup(_LINK_OR_CODE.sub(" ", REMARK.sub("", text))).replace("\u2019", "'")
+    return one_line(
+        _URL_OR_TAG.sub(" ", without_markup(_CODE.sub(" ", REMARK.sub("", text))))
+    ).replace("\u2019", "'")
 
 
 def is_from_elsewhere(text: str) -> bool:
@@ -160,7 +169,7 @@ def _is_an_appointment(text: str) -> bool:
 
 def _speaks_of_the_world(statement: Statement) -> bool:
     text = plain(statement.text)
-    if len(text) > _MAX_CHARS or "{{" in text or "<%" in statement.text or not text.strip("| "):
+    if len(text) > _MAX_CHARS or "{{" in text or "<%" in statement.text or not text.strip("|:- "):
         return False
     if statement.is_open or statement.is_a_state:
         return True

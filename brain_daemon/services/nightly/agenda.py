@@ -23,7 +23,7 @@ from brain_daemon.services.nightly.stated import Stated
 from brain_daemon.store import forecasts, source_search
 
 _BEFORE_A_DEADLINE = re.compile(r"(?i)(?:📅|\b(?:by|due|before|deadline))\W*(?:on |the )?$")
-_SOON = timedelta(2)
+_SOON, _GIVEN_UP = timedelta(2), timedelta(90)
 _LONGEST_EVENT = timedelta(60)
 _DUE_SHOWN, _FLAGS_SHOWN = 15, 10
 
@@ -105,7 +105,11 @@ async def still_open(brain: Brain, veil: Veil) -> Open:
     soon, flagged = list[Stated](), list[Stated]()
     for line in sorted(lines, key=lambda line: line.sure, reverse=True):
         day, is_flag = _day(line), line.matter.statement.is_flag
-        if day and day <= (today + _SOON).isoformat() and (is_flag or day >= today.isoformat()):
+        if (
+            day
+            and (today - _GIVEN_UP).isoformat() <= day <= (today + _SOON).isoformat()
+            and (is_flag or (day >= today.isoformat() and _is_fixed(line)))
+        ):
             soon.append(line)
         elif is_flag:
             flagged.append(line)
@@ -114,6 +118,14 @@ async def still_open(brain: Brain, veil: Veil) -> Open:
     flags = await unsettled(flagged, _FLAGS_SHOWN)
     more = sum(line.key not in corrected for line in [*soon, *flagged])
     return Open(sorted(due, key=lambda entry: entry.when or ""), flags, more)
+
+
+def _is_fixed(line: Stated) -> bool:
+    """An appointment, and not prose that happens to say "today"."""
+    day = line.matter.days[0]
+    return bool(
+        line.matter.times or re.search(r"\d", line.matter.statement.text[day.start : day.end])
+    )
 
 
 def _day(line: Stated) -> str | None:

@@ -107,6 +107,7 @@ async def propose(
         _of(said) for said in (*(e.payload for e in entered), *(p.subject for p in asked.values()))
     ]
     room = _MOST_WAITING - len(await proposing.undecided(brain, Matter.QUESTION))
+    room = min(room, brain.settings.exam.new_questions)
     for number, note in enumerate(fit[:_NOTES_READ]):
         if (left := brain.settings.exam.new_questions - counts[Ruling.ENTERS]) <= 0:
             break
