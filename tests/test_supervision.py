@@ -83,7 +83,8 @@ async def test_jobs_that_were_slept_through_run_once_and_in_order(do, clock):
     assert await ran() == []
     clock.advance(days=5, hours=5)
     await do.open()
-    in_order = "audit-trades rescan maintain backfill resolve decay promote audit-findings predict"
+    in_order = """audit-trades rescan maintain truth-check route backfill resolve decay promote
+        audit-findings predict exam briefing"""
     assert await ran() == await ran() == in_order.split()
     clock.advance(minutes=35)
     assert await ran() == [*in_order.split(), "rescan"]

@@ -1,9 +1,6 @@
-"""The morning briefing, and the night's jobs in order."""
+"""The morning briefing."""
 
 import json
-
-from brain_daemon.services import jobs
-from brain_daemon.services.signals import unreported
 
 TASKS = """- [ ] Chase Torvane for invoice 2031 ($5,600)
 - [ ] File the VAT return by 23 April
@@ -42,18 +39,6 @@ async def test_it_has_the_day_and_never_a_flag_that_a_source_has_settled(do, box
     await do.job("truth-check")
     page = box.read("live/NOW.md")
     assert ("Chase Torvane" in page, "paid, by a bank entry" in page) == (False, True)
-
-
-async def test_a_night_that_was_slept_through_runs_once_and_in_order(do, box, world, clock):
-    await do.open()
-    await jobs.run_due(do.brain, unreported)
-    clock.advance(days=1)
-    await jobs.run_due(do.brain, unreported)
-    events = (await do("query_events", limit=200))["events"]
-    ran = [e["actor"] for e in sorted(events, key=lambda e: e["id"]) if "result" in e["payload"]]
-    night = ["truth-check", "route", "backfill", "exam", "briefing"]
-    assert [name for name in ran if name in night] == night
-    assert box.read("live/NOW.md").count("# Now, 2026-04-23") == 1
 
 
 def test_the_commands_print_for_people(box, world):
