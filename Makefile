@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: run install test test-imap test-ollama test-ssh test-voice test-wheel lint bench docs lock leaning judge-graph
+.PHONY: run install test test-imap test-long test-ollama test-ssh test-voice test-wheel lint bench docs lock leaning judge-graph
 
 run: install
 	$(BIN)/brainctl init
@@ -15,6 +15,9 @@ install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+test-long: .venv/installed-dev
+	$(BIN)/pytest -m long --numprocesses auto --maxprocesses 4
 
 # Uses the ollama on PATH, or the one that OLLAMA names. It starts a server of its own.
 test-ollama: .venv/installed-dev

@@ -27,6 +27,7 @@ def test_the_judges_graph_gives_pytorchs_logits():
         )
 
 
+@pytest.mark.long
 def test_the_judge_loads_on_demand_survives_being_killed_and_leaves_when_idle(box):
     box.set(models__judge_idle_seconds=2)
     daemon = box.start()
@@ -57,6 +58,7 @@ def test_a_named_folder_must_hold_the_pinned_files(tmp_path):
         ModelFiles(EMBEDDER, tmp_path).require()
 
 
+@pytest.mark.long
 def test_a_model_is_downloaded_once_verified_and_never_asked_for_again(box, site):
     def serve(data, file):
         return lambda x: x.reply(data, etag=f'"{file.sha256}"', x_repo_commit=EMBEDDER.revision)

@@ -9,6 +9,7 @@ import threading
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from brain_daemon.core.errors import BrainError
 from brain_daemon.runtime.lock import try_lock
@@ -125,6 +126,7 @@ def test_run_waits_for_a_command_and_refuses_a_second_daemon(box, no_models):
     assert box.call("status")["pid"] == daemon.pid
 
 
+@pytest.mark.long
 def test_kill_9_loses_no_acknowledged_event_dropped_file_or_trade(box, no_models):
     log = box.root / "history.jsonl"
     box.configure(f'[bots.sniper]\nlog = "{log}"')

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from brain_daemon.core.places import DECAYED_PAGE, FINDINGS, FORECASTS_PAGE, INBOX_PAGE
 from brain_daemon.services import jobs
 from brain_daemon.services.signals import unreported
@@ -12,6 +14,7 @@ PAYOUTS = "Resolved markets pay out within one hour"
 LATE = "Late entries win more often than early ones"
 
 
+@pytest.mark.long
 async def test_half_a_year_survives_the_loss_of_the_index(do, box, clock, ollama):
     ollama.script = [rated(2, 3, 4)]
     log = box.root / "bot.jsonl"

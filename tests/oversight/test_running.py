@@ -21,6 +21,7 @@ print(json.dumps(check_trade("sniper", trade, timeout=30, socket_path=sys.argv[2
 """
 
 
+@pytest.mark.long
 def test_a_bot_earns_its_way_to_live_and_is_blocked_through_the_copied_client(box, told):
     log = add_bot(box, settings="deadline_seconds = 600")
     switch_on(box, "sniper")

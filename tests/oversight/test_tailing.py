@@ -258,6 +258,7 @@ ACTS = "write write write write_half resolve rsync truncate recreate rotate copy
 @given(
     st.lists(st.sampled_from([*ACTS.split(), "look", "look", "restart"]), min_size=8, max_size=40)
 )
+@pytest.mark.long
 def test_random_writes_rotations_truncations_and_restarts_match_a_simple_model(acts):
     async def play(root):
         bot, remaining = ModelBot(root / "history.jsonl"), [*acts, "look"]
