@@ -73,6 +73,9 @@ class Brain:
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(self.zone).date()
 
+    def start_of(self, day: str) -> datetime:
+        return datetime.combine(date.fromisoformat(day), time.min, self.zone)
+
     def end_of(self, day: date) -> str:
         return timestamp(datetime.combine(day, time.max, self.zone))
 

@@ -14,7 +14,7 @@ from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.kill_check import Match, wording_notice
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request, Text
 from brain_daemon.services.screening import Screen
-from brain_daemon.settings.schema import Name
+from brain_daemon.settings.values import Name
 from brain_daemon.sources.document import Origin
 from brain_daemon.sources.drops import Drop
 from brain_daemon.store import notes

@@ -36,7 +36,7 @@ from brain_daemon.services.operation import (
     Request,
 )
 from brain_daemon.services.proposing import Choice
-from brain_daemon.settings.schema import Name
+from brain_daemon.settings.values import Name
 from brain_daemon.vault.capture_note import file_name
 
 REVIEW_DAYS = 30

@@ -1,15 +1,11 @@
 """Every setting, with its default. The descriptions are the reference in docs/settings.md."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     JsonValue,
@@ -17,100 +13,28 @@ from pydantic import (
 )
 
 from brain_daemon.core import expressions
-from brain_daemon.core.errors import UsageError
-from brain_daemon.core.log_names import LogName, is_remote
-from brain_daemon.core.schedule import check_cron
+from brain_daemon.settings.values import (
+    ANY_CASE,
+    NUMBER_AS_TEXT,
+    Condition,
+    Cron,
+    Days,
+    Dollars,
+    Folder,
+    InVault,
+    Name,
+    Names,
+    Seconds,
+    Zone,
+    below_the_log,
+    http_url,
+    log_name,
+    source_location,
+    their_field,
+)
 
 BUILT_IN_EMBEDDER = "builtin"
 BOTS_IN_SCOPE = ("sniper", "delta_sniper")
-
-
-def _absolute(path: Path) -> Path:
-    try:
-        expanded = path.expanduser()
-    except RuntimeError as error:
-        raise ValueError("no such user's home folder; start the path with / or ~/") from error
-    if not expanded.is_absolute():
-        raise ValueError("a service has no working folder, so start the path with / or ~/")
-    return expanded
-
-
-def _log(log: str) -> str:
-    if not LogName.of(log).name or not log.isprintable() or "*" in log:
-        raise ValueError("name one file, as ~/bot/trades.jsonl or user@host:bot/trades.jsonl")
-    return log if is_remote(log) else str(_absolute(Path(log)))
-
-
-def _condition(text: str) -> str:
-    try:
-        expressions.parse(text)
-    except UsageError as error:
-        raise ValueError(str(error)) from error
-    return text
-
-
-def _their_field(text: str) -> str:
-    """A name may have spaces or hyphens in it. With an operator, it is meant as an expression."""
-    return _condition(text) if re.search(r"[*/+=<>]| if ", text) else text
-
-
-def _in_vault(folders: list[str]) -> list[str]:
-    """A folder that silently matched nothing would leave its notes exposed."""
-    tidy = [folder.strip().removeprefix("./").removesuffix("/**").rstrip("/") for folder in folders]
-    if any(
-        not f or f.startswith(("/", "~")) or "*" in f or {".", ".."} & {*f.split("/")} for f in tidy
-    ):
-        raise ValueError('write each folder from the top of the vault, as "journal" or "work/hr"')
-    return tidy
-
-
-def _location(location: str) -> str:
-    if "://" not in location:
-        return str(_absolute(Path(location)))
-    if location.startswith("imap") and urlsplit(location).password:
-        raise ValueError("keep the password in the keychain, or name its variable as password_env")
-    return location
-
-
-def _below(pattern: str) -> str:
-    if pattern.startswith(("/", "~")):
-        raise ValueError("write it from the log's own folder, as archive/*.jsonl")
-    return pattern
-
-
-def _http_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("write a URL, such as http://127.0.0.1:11434")
-    return url
-
-
-def _zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError) as error:
-        raise ValueError("write a zone's name, such as Europe/London") from error
-    return name
-
-
-def _plain_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
-        raise ValueError("use letters, digits, dots, hyphens and underscores")
-    return name
-
-
-Folder = Annotated[Path, AfterValidator(_absolute)]
-Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Days = Annotated[float, Field(ge=0.01, allow_inf_nan=False)]
-Cron = Annotated[str, AfterValidator(check_cron)]
-Name = Annotated[str, AfterValidator(_plain_name)]
-Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-Zone = Annotated[str, AfterValidator(_zone)]
-Condition = Annotated[str, AfterValidator(_condition)]
-Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
-_NUMBER_AS_TEXT = BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)
-InVault = Annotated[Names, AfterValidator(_in_vault)]
-_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
 class Section(BaseModel):
@@ -157,7 +81,7 @@ class FetchSettings(Section):
 
 
 class RetrievalSettings(Section):
-    mode: Annotated[Literal["hybrid", "keyword"], _ANY_CASE] = "hybrid"
+    mode: Annotated[Literal["hybrid", "keyword"], ANY_CASE] = "hybrid"
     """`keyword` uses no built-in model and downloads nothing."""
 
 
@@ -183,7 +107,7 @@ class ModelSettings(Section):
 class OllamaSettings(Section):
     enabled: bool = True
     """With `false`, Ollama is never contacted."""
-    url: Annotated[str, AfterValidator(_http_url)] = "http://127.0.0.1:11434"
+    url: Annotated[str, AfterValidator(http_url)] = "http://127.0.0.1:11434"
     """Where Ollama listens."""
     timeout_seconds: Seconds = 300
     """The time limit for one request. A short one can keep a large model from ever loading."""
@@ -250,7 +174,7 @@ class BeliefSettings(Section):
 
 
 class LogSettings(Section):
-    level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
+    level: Annotated[Literal["debug", "info", "warning", "error"], ANY_CASE] = "info"
     """The least severe message that is logged."""
     max_mb: float = Field(10, gt=0)
     """The size at which `logs/brain.log` rotates."""
@@ -259,7 +183,7 @@ class LogSettings(Section):
 
 
 class EventSettings(Section):
-    policy: Annotated[Literal["strict", "sanitize", "off"], _ANY_CASE] = "sanitize"
+    policy: Annotated[Literal["strict", "sanitize", "off"], ANY_CASE] = "sanitize"
     """An event with a secret is refused, or redacted. With `off`, only its size is checked."""
     trace_days: Days = Field(90, le=36_500)
     """How long a record of what an agent was shown is kept."""
@@ -307,9 +231,9 @@ class OversightSettings(Section):
 
 
 class BotSettings(Section):
-    log: Annotated[str, AfterValidator(_log)]
+    log: Annotated[str, AfterValidator(log_name)]
     """The bot's trade log, one JSON object a line: a path, or `user@host:path`."""
-    fields: dict[str, Annotated[str, _NUMBER_AS_TEXT, AfterValidator(_their_field)]] = {}
+    fields: dict[str, Annotated[str, NUMBER_AS_TEXT, AfterValidator(their_field)]] = {}
     """Our field names, each with the bot's name for it or an expression."""
     key: Names = []
     """The fields that together name a trade, in place of `id`."""
@@ -321,7 +245,7 @@ class BotSettings(Section):
     """Which lines are no trades at all, such as heartbeats."""
     outcome_fields: Names = []
     """More fields that tell how a trade ended, which no verdict may see."""
-    rotated: Annotated[str, AfterValidator(_below)] | None = None
+    rotated: Annotated[str, AfterValidator(below_the_log)] | None = None
     """A pattern for rotated logs with unusual names, such as `archive/*.jsonl`."""
     ssh_options: list[str] = []
     """Words for ssh's command line, such as `["-p", "2222"]`."""
@@ -347,9 +271,9 @@ class BotSettings(Section):
 
 
 class SourceSettings(Section):
-    kind: Annotated[Name, _ANY_CASE]
+    kind: Annotated[Name, ANY_CASE]
     """Its reader: `mail`, `imap`, `calendar`, `whatsapp` and so on, or a plug-in's."""
-    location: Annotated[str, AfterValidator(_location)]
+    location: Annotated[str, AfterValidator(source_location)]
     """A file, a folder or a URL."""
     every_minutes: float = Field(30, ge=1, le=525_600)
     """How often it is read."""

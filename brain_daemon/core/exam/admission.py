@@ -44,7 +44,7 @@ def with_expiry(question: Question, written: datetime) -> Question:
 def ruling(
     question: Question, note: str, written: datetime, today: date, present: Iterable[Question]
 ) -> tuple[Ruling, str]:
-    if question.expires and question.expires < today.isoformat():
+    if question.has_expired(today.isoformat()):
         return Ruling.EXPIRED, ""
     if any(_is_the_same(question, other) for other in present):
         return Ruling.DUPLICATE, ""

@@ -28,6 +28,9 @@ class Question(NamedTuple):
     def id(self) -> str:
         return claim_id(self.text)[:12]
 
+    def has_expired(self, today: str) -> bool:
+        return bool(self.expires and self.expires < today)
+
 
 def _sections(text: str) -> Iterator[tuple[str, int, int, list[str]]]:
     """Each question's wording, span of lines in the body, and lines."""

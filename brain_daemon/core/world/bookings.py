@@ -36,31 +36,37 @@ def compare(matter: Matter, entries: Sequence[Material]) -> Finding | None:
     if not matter.days:
         return None
     dates = set(matter.dates)
-    best = [entry for entry in fits if fits[entry] == max(fits.values())]
+    closest = max(fits.values(), default=0)
+    best = [entry for entry in fits if fits[entry] == closest]
     if on_the_day := [entry for entry in best if _covers(entry, dates)]:
-        found = _on_the_day(matter, on_the_day, is_certain=fits[on_the_day[0]] == 1)
-        is_likely = fits[on_the_day[0]] >= 0.5 or (
-            matter.times and _is_on_time(matter, on_the_day[0])
-        )
+        found = _on_the_day(matter, on_the_day, is_certain=closest == 1)
+        is_likely = closest >= 0.5 or (matter.times and _is_on_time(matter, on_the_day[0]))
         return None if found and found.change and not is_likely else found
     if left := [entry for entry in best if dates & _earlier_days(entry)]:
         return _moved(matter, left[0], is_certain=len(left) == 1)
     if any(_covers(entry, dates) and not _is_off(entry) for entry in fits):
         return None
-    # With no trace of the move, only the one entry that says the same in all its words will do.
+    return _moved_untraced(matter, best, entries) if closest == 1 else None
+
+
+def _moved_untraced(
+    matter: Matter, same: Sequence[Material], entries: Sequence[Material]
+) -> Finding | None:
+    """With no trace of the move, only the one entry that says the same in all its words will do."""
+    planned = min(matter.dates)
     near = [
         entry
-        for entry in best
-        if fits[entry] == 1 and _is_ahead(matter, entry) and not _is_off(entry)
-        if abs(_start(entry).date() - min(dates)).days <= _FURTHEST_MOVE_DAYS
+        for entry in same
+        if _is_ahead(matter, entry) and not _is_off(entry)
+        if abs(_start(entry).date() - planned).days <= _FURTHEST_MOVE_DAYS
     ]
     if len(near) != 1 or "slot" in near[0].fields:
         return None
     # It may be the next of many such appointments, with the note's one never entered.
     is_alone = sum(entry.subject == near[0].subject for entry in entries) == 1
-    is_likely = is_alone and abs(_start(near[0]).date() - min(dates)).days <= _LIKELY_MOVE_DAYS
+    is_likely = is_alone and abs(_start(near[0]).date() - planned).days <= _LIKELY_MOVE_DAYS
     is_likely = is_likely and not matter.is_open  # A task's day may be its own, ahead of the event.
-    is_a_task = matter.statement.is_open and _A_DEADLINE.search(matter.text)
+    is_a_task = matter.is_open and _A_DEADLINE.search(matter.text)
     return (
         None
         if is_a_task and not _A_DEADLINE.search(near[0].subject)

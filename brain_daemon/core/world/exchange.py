@@ -64,12 +64,9 @@ class Exchange:
     def _is_of_a_namesake(self, passage: Passage) -> bool:
         """The login bug is not the search bug."""
         known = self.material.stems | set(map(stem, self.material.party_words))
-        lacking = {noun for first, noun in qualified(self.matter.text) if first not in known}
-        is_named = any(
-            first in self.material.stems
-            for first, noun in qualified(self.matter.text)
-            if noun in lacking
-        )
+        ours = qualified(self.matter.text)
+        lacking = {noun for first, noun in ours if first not in known}
+        is_named = any(first in self.material.stems for first, noun in ours if noun in lacking)
         return not is_named and any(
             noun in lacking and first not in self.matter.all_topics and not passage.is_subject
             for first, noun in qualified(passage.text)

@@ -42,6 +42,10 @@ class Matter:
         return self.statement.is_open
 
     @cached_property
+    def is_a_state(self) -> bool:
+        return self.statement.is_a_state
+
+    @cached_property
     def facts(self) -> Facts:
         """Their places are in the statement's own text, markup and all."""
         text = _UNREAD.sub(lambda found: " " * len(found[0]), self.statement.text)
@@ -131,7 +135,7 @@ class Matter:
 
     def is_worth_a_check(self, oldest: date, *, is_timely: bool) -> bool:
         """A line whose days lie before `oldest` is history, unless it is still open."""
-        if self.is_open or self.statement.is_a_state:
+        if self.is_open or self.is_a_state:
             return True
         if self.days:
             said = (self.statement.text[day.start : day.end] for day in self.days)

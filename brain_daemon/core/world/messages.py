@@ -75,7 +75,7 @@ def _readings(exchange: Exchange, moved_to: date | None) -> Iterator[Finding | N
     matter = exchange.matter
     advance = progress.compare(exchange)
     yield advance
-    is_a_task = matter.statement.is_open and advance is not None
+    is_a_task = matter.is_open and advance is not None
     if matter.days and (found := plans.of_the_day(exchange, moved_to)):
         # "I will pay on the 30th" moves no due date.
         yield (

@@ -34,7 +34,7 @@ def compare(matter: Matter, transactions: Sequence[Material], ties: Ties) -> Fin
     if not ours or _NO_PAYMENT.search(matter.text):
         return None
     is_due = cues.PAYS.search(matter.text) or _COSTS_MONEY.search(matter.text)
-    if (matter.is_open and (is_due or amounts)) or (is_due and matter.statement.is_a_state):
+    if (matter.is_open and (is_due or amounts)) or (is_due and matter.is_a_state):
         returned = (one for one in transactions if _is_the_return_of(one, ours))
         bounced = None if re.search("(?i)refund", matter.text) else next(returned, None)
         if bounced and bounced.at >= ours[-1].at:

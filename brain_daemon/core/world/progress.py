@@ -41,7 +41,7 @@ _STATES = (Change.RUNNING, Change.PAUSED, Change.ENDED)
 @lru_cache(maxsize=16)
 def _endings(matter: Matter) -> list[tuple[Change, re.Pattern[str]]]:
     """The phrases that would end this statement, the most telling first."""
-    is_a_state, found = matter.statement.is_a_state, []
+    is_a_state, found = matter.is_a_state, []
     text = matter.text + (" waiting" if endings.AWAITED.search(matter.statement.heading) else "")
     text += " buy" if re.search(r"(?i)to (?:buy|order)|shopping", matter.statement.heading) else ""
     if matter.sums and matter.is_open and endings.OWES.search(text):

@@ -144,7 +144,7 @@ class Ties:
             and len(matter.topics & material.stems) > 1
         ):
             return True
-        if word != name[0] or (is_plain_word and not (is_titled and matter.statement.is_a_state)):
+        if word != name[0] or (is_plain_word and not (is_titled and matter.is_a_state)):
             return False
         if word in matter.sure_names:
             return len(set(name) - PART_OF_MANY_NAMES) == 1 or word in material.names
@@ -153,7 +153,7 @@ class Ties:
         # It may be any first word, so it must be what the note or the line is about.
         is_its_subject = stem(word) in matter.topics or not self._has_a_name
         is_long = len(word) >= _SHORTEST_JOINED_NAME
-        if matter.statement.is_a_state and (is_titled or matter.text.casefold().startswith(word)):
+        if matter.is_a_state and (is_titled or matter.text.casefold().startswith(word)):
             return is_its_subject and self._is_rare(stem(word))
         return is_titled and is_its_subject and is_long and self._is_rare(stem(word))
 

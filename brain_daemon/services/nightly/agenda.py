@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -43,7 +43,7 @@ class Open(NamedTuple):
 
 async def calendar(brain: Brain) -> list[Entry]:
     today = brain.today()
-    start = datetime.combine(date.fromisoformat(today), time.min, brain.zone)
+    start = brain.start_of(today)
     span = timestamp(start - _LONGEST_EVENT), brain.end_of(start.date())
     ids = await brain.journal.read(source_search.of_a_type, CALENDAR, *span)
     is_private, found = await brain.journal.read(source_search.current, ids), []

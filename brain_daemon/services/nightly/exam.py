@@ -37,7 +37,7 @@ async def run(brain: Brain, progress: Progress, *, by_hand: bool) -> dict[str, A
     since = min(last, brain.clock() - timedelta(1))
     rulings = await questions.propose(brain, since, sitting.no_model, sitting.notices)
     listed, faults = await questions.read(brain)
-    asked = [one for one in listed if (one.expires or "9") >= brain.today()]
+    asked = [one for one in listed if not one.has_expired(brain.today())]
     results = {}
     for question in asked:
         results[question.id] = await sitting.put(question)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date, datetime, time
+from datetime import datetime
 
 from brain_daemon.core import places
 from brain_daemon.core.encoding import decode
@@ -33,35 +33,36 @@ _OF_ONE_NOTE = 3
 _MOST_WAITING = 20
 
 
-async def read(brain: Brain) -> tuple[list[Question], list[str]]:
+async def _parsed(brain: Brain) -> tuple[list[Question], list[str]]:
     try:
-        found, faults = paper.parse(decode(await editing.read(brain, EXAM) or b"").text)
+        return paper.parse(decode(await editing.read(brain, EXAM) or b"").text)
     except UnreadableError as error:
         raise UnreadableError(f"{EXAM} cannot be read: {error}") from error
+
+
+async def read(brain: Brain) -> tuple[list[Question], list[str]]:
+    found, faults = await _parsed(brain)
     for question in found:
         if question.note and not await brain.index.read(notes.linked_as, question.note):
             faults.append(f'"{question.text}": there is no note {question.note}')
     return found, [f"{EXAM}: {fault}." for fault in faults]
 
 
-def start_of(brain: Brain, day: str | None) -> datetime:
-    """What a date with no year is read from."""
-    return datetime.combine(date.fromisoformat(day or brain.today()), time.min, brain.zone)
-
-
 async def _written(brain: Brain, path: str) -> datetime:
+    """What a date with no year is read from."""
     day = places.day_in_the_name(path) or await brain.index.read(notes.day_of, path)
-    return start_of(brain, day if day and "1971" < day <= brain.today() else None)
+    return brain.start_of(day if day and "1971" < day <= brain.today() else brain.today())
 
 
 async def retire(brain: Brain) -> int:
     """Only those that entered by themselves. The owner's own are theirs to delete."""
-    present, _ = await read(brain)
-    ours, gone = [question for question in present if question.added], []
-    for question in ours:
-        is_expired = bool(question.expires and question.expires < brain.today())
-        if is_expired or await _has_lost_its_ground(brain, question):
-            gone.append(question)
+    present, _ = await _parsed(brain)
+    ours = [question for question in present if question.added]
+    gone = [
+        question
+        for question in ours
+        if question.has_expired(brain.today()) or await _has_lost_its_ground(brain, question)
+    ]
     excess = len(present) - len(gone) - brain.settings.exam.most_questions
     gone += [question for question in ours if question not in gone][: max(0, excess)]
     waiting = await proposing.undecided(brain, Matter.QUESTION)
@@ -70,7 +71,7 @@ async def retire(brain: Brain) -> int:
         *(
             proposing.closed(item.id)
             for item in waiting.values()
-            if (item.subject["expires"] or "9") < brain.today()
+            if _of(item.subject).has_expired(brain.today())
         ),
     )
     await editing.flush(brain)
@@ -99,7 +100,7 @@ async def propose(
     fit = [
         n for n in changed if places.is_the_owners_to_keep(n.path) and not veil.hides_path(n.path)
     ]
-    present, _ = await read(brain)
+    present, _ = await _parsed(brain)
     entered = await brain.journal.log.read(event_log.replay, [Kind.QUESTION_ENTERED])
     asked = await brain.journal.read(proposals.ever_made, Matter.QUESTION)
     # One that the owner has deleted or rejected does not come back.

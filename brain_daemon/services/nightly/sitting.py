@@ -11,7 +11,6 @@ from brain_daemon.core.queueing import Priority
 from brain_daemon.models import prompts
 from brain_daemon.services import embedding, ledger
 from brain_daemon.services.brain import Brain, off_loop
-from brain_daemon.services.nightly import questions
 from brain_daemon.store import notes, search
 from brain_daemon.store.search import Found, QueryVector
 
@@ -50,7 +49,7 @@ class Sitting:
         """Of its note or, if there is none of that name, of the first passage with its answer."""
         named = {n.path for n in await self.brain.index.read(notes.linked_as, question.note or "")}
         for rank, one in enumerate(found, 1):
-            written = questions.start_of(self.brain, min(one.date, self.brain.today()))
+            written = self.brain.start_of(min(one.date, self.brain.today()))
             if one.note.path in named or (
                 not named
                 and await off_loop(marking.is_in, question.answer, one.chunk.passage, written)
@@ -64,7 +63,7 @@ class Sitting:
         prompt, _ = prompts.answer(question.text, sources, brain.settings.ollama.num_ctx)
         ollama = brain.models.ollama
         reply = await ollama.generate(model, prompt, prompts.Answer, Priority.BACKGROUND)
-        written = questions.start_of(brain, question.added)
+        written = brain.start_of(question.added or brain.today())
         is_right = bool(reply.answer.strip()) and marking.is_right(
             question.answer, reply.answer, written
         )

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from brain_daemon.core import places
@@ -112,6 +112,6 @@ def _first_seen(
     if last_run and timestamp(saved) > last_run:  # The line was not there at the last check.
         since = datetime.fromisoformat(last_run)
     elif day:
-        written = since = datetime.combine(date.fromisoformat(day), time.min, brain.zone)
+        written = since = brain.start_of(day)
         sure = min(since + timedelta(1), max(saved, since))
     return {"written": timestamp(written), "since": timestamp(since), "sure": timestamp(sure)}
