@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: run install test test-imap test-long test-ollama test-ssh test-voice test-wheel lint bench docs lock leaning judge-graph
+.PHONY: run install test test-imap test-long test-ollama test-ssh test-systemd test-voice test-wheel chaos chaos-short lint bench docs lock leaning judge-graph
 
 run: install
 	$(BIN)/brainctl init
@@ -35,6 +35,17 @@ test-imap: .venv/installed-dev
 test-voice: .venv/installed-dev
 	$(PIP) -r requirements-voice.lock
 	$(BIN)/pytest -m voice
+
+# Needs root and systemd's binary. It starts a user manager of its own.
+test-systemd: .venv/installed-dev
+	$(BIN)/pytest -m systemd
+
+# Needs Linux, libfaketime and util-linux. SEED=7 repeats a run, and ONLY="full-disk" picks faults.
+chaos: .venv/installed-dev
+	$(BIN)/python -m chaos $(if $(SEED),--seed $(SEED)) $(ONLY)
+
+chaos-short: .venv/installed-dev
+	$(BIN)/python -m chaos --short --seed 1
 
 test-wheel: .venv/installed-dev
 	$(BIN)/python -m scripts.check_install

@@ -37,6 +37,7 @@ def main() -> None:
         "vault": lambda: ledger.real_vault(data) if data else [],
         "forecasts": lambda: ledger.forecasts(data) if data else [],
         "scale": lambda: ledger.scale(data) if data else [],
+        "vitals": lambda: ledger.vitals(data) if data else [],
         "trades": trades.run,
         "hooks": lambda: agents.hooks(data),
         "events": agents.events,

@@ -84,16 +84,38 @@ def _by_numpy(record: list[tuple[float, float]]) -> dict[str, float]:
     return {"brier": brier, "skill": 1 - brier / outcome.var(), "ece": np.abs(gaps).sum() / len(p)}
 
 
-def scale(data: Path) -> Iterator[Figure]:
+def _write_claims(brain: Sandbox, data: Path) -> None:
     """One note for each of 25,000 sentences of SciFact's abstracts, dated over two years."""
     papers = datasets.json_lines(data / "scifact" / "corpus.jsonl.gz")
     said = (sentence.strip() for paper in papers for sentence in paper["abstract"])
     claims = list({claim_id(s): s for s in said if _is_claim_sized(s)}.values())
     assert len(claims) >= _CLAIMS, len(claims)
+    for number, claim in enumerate(claims[:_CLAIMS]):
+        day = today() - timedelta(number % 730)
+        brain.note(f"learning/d{number % 20}/{number}.md", "Note", "", claim=claim, date=day)
+
+
+def vitals(data: Path) -> Iterator[Figure]:
+    """With no model, since the vitals use none."""
     with fresh_brain({}) as brain:
-        for number, claim in enumerate(claims[:_CLAIMS]):
-            day = today() - timedelta(number % 730)
-            brain.note(f"learning/d{number % 20}/{number}.md", "Note", "", claim=claim, date=day)
+        _write_claims(brain, data)
+        brain.set(retrieval__mode="keyword")
+        brain.start()
+        count = brain.call("sync")["counts"]["claims"]
+        for word in ("cells", "patients", "protein", "risk", "mice"):
+            brain.call("ask", query=word, limit=1000)
+        times = [seconds(partial(brain.call, "health")) for _ in range(10)]
+        in_use = brain.call("health")["beliefs"]["in_use"]
+        name = f"Vitals of {count:,} claims, {in_use:,} in use: worst of 10 (p50)"
+        yield Figure(name, f"{max(times):.2f} s ({median(times):.2f})", "≤ 1 s", max(times) <= 1)
+        for job in ("canary", "backup"):
+            took = seconds(partial(brain.call, "run_job", name=job))
+            yield Figure(f"  the {job} job", f"{took:.1f} s")
+
+
+def scale(data: Path) -> Iterator[Figure]:
+    with fresh_brain({}) as brain:
+        _write_claims(brain, data)
         brain.start()
         took = seconds(lambda: brain.call("sync"))
         count = brain.call("status")["counts"]["claims"]

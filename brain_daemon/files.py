@@ -4,40 +4,44 @@ import errno
 import os
 import shutil
 import stat
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from brain_daemon.core.errors import UnavailableError
 
 _ICLOUD_EVICTED = 0x40000000
+_SCRATCH = ".brain-*.tmp"
+_SCRATCH_SECONDS = 3600
 
 
 def create(path: Path, data: bytes) -> None:
     """Raises FileExistsError rather than overwrite."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _staged(path, data) as staged:
+    with staged(path, data) as ready:
         try:
-            os.link(staged, path)
+            os.link(ready, path)
         except FileExistsError:
             raise
         except OSError:  # A file system without hard links.
             if path.exists():
                 raise FileExistsError(path) from None
-            staged.replace(path)
-    _sync(path.parent)
+            ready.replace(path)
+    sync(path.parent)
 
 
 def replace(path: Path, data: bytes, *, expected: bytes | None = None) -> None:
     """With `expected`, refuses to write over a file that has changed since it was read."""
     path = path.resolve()  # A link stays a link.
-    with _staged(path, data) as staged:
+    with staged(path, data) as ready:
         if path.exists():
-            staged.chmod(stat.S_IMODE(path.stat().st_mode))
+            ready.chmod(stat.S_IMODE(path.stat().st_mode))
         if expected is not None and path.read_bytes() != expected:
             raise UnavailableError(f"{path.name} was edited meanwhile; the write will be redone")
-        staged.replace(path)
-    _sync(path.parent)
+        ready.replace(path)
+    sync(path.parent)
 
 
 def move(source: Path, target: Path) -> None:
@@ -51,12 +55,12 @@ def move(source: Path, target: Path) -> None:
         target.unlink(missing_ok=True)
         shutil.copy2(source, target, follow_symlinks=False)
         if not target.is_symlink():
-            _sync(target)
-        _sync(target.parent)
+            sync(target)
+        sync(target.parent)
         source.unlink()
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -78,14 +82,45 @@ def is_evicted(found: os.stat_result) -> bool:
     return bool(getattr(found, "st_flags", 0) & _ICLOUD_EVICTED)
 
 
-@contextmanager
-def _staged(path: Path, data: bytes) -> Iterator[Path]:
-    staged = path.with_name(f".brain-{os.urandom(6).hex()}.tmp")
+def free_bytes(path: Path) -> int | None:
     try:
-        with staged.open("xb") as stream:
+        return shutil.disk_usage(path).free
+    except OSError:
+        return None
+
+
+@contextmanager
+def scratch(beside: Path) -> Iterator[Path]:
+    """A hidden name in the same folder, for a file that is gone again afterwards."""
+    path = beside.with_name(_SCRATCH.replace("*", os.urandom(6).hex()))
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged(beside: Path, data: bytes) -> Iterator[Path]:
+    with scratch(beside) as path:
+        with path.open("xb") as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        yield staged
-    finally:
-        staged.unlink(missing_ok=True)
+        yield path
+
+
+def is_scratch(name: str) -> bool:
+    return fnmatch(name, f"{_SCRATCH}*")  # SQLite puts its journal beside one.
+
+
+def sweep(folder: Path) -> int:
+    """Remove the scratch files that a crash has left at or below a folder."""
+    removed = 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for path in (Path(parent, name) for name in names if is_scratch(name)):
+            with suppress(OSError):
+                if abs(time.time() - path.stat().st_mtime) > _SCRATCH_SECONDS:
+                    path.unlink()
+                    removed += 1
+    return removed

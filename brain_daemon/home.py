@@ -35,6 +35,11 @@ class Home:
         self.speech = self.root / "speech"
         self.hooks = self.root / "hooks"
         self.public_pages = self.root / "public-pages"
+        self.backups = self.root / "backups"
+        self.incidents = self.root / "incidents"
+        self.service_log = self.root / "logs" / "service.log"
+        self.watchdog_program = self.root / "watchdog.pyz"
+        self.watchdog_state = self.root / "watchdog.json"
 
     @classmethod
     def from_environment(cls) -> "Home":

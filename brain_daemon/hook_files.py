@@ -16,6 +16,7 @@ CRASHES_TO_SWITCH_OFF = 5
 _CRASH_WINDOW_SECONDS = 3600
 _CRASHES_KEPT = 200
 _MOST_SPOOLED = 20_000
+_STALE_AFTER = {"*/.*.tmp": 600, "prompts/*": OFF_SECONDS, "off/*": OFF_SECONDS}
 
 
 class HookFiles:
@@ -82,13 +83,16 @@ class HookFiles:
         for switch in self._listed("off"):
             switch.unlink(missing_ok=True)
 
-    def sweep(self) -> None:
-        """Remove what a killed hook or an unended session has left for a day."""
-        for pattern in ("*/.*.tmp", "prompts/*", "off/*"):
+    def sweep(self) -> int:
+        """Remove what a killed hook or an unended session has left, and switches that expired."""
+        removed = 0
+        for pattern, seconds in _STALE_AFTER.items():
             for path in self.root.glob(pattern):
                 with suppress(OSError):
-                    if abs(time.time() - path.stat().st_mtime) >= OFF_SECONDS:
+                    if abs(time.time() - path.stat().st_mtime) >= seconds:
                         path.unlink()
+                        removed += 1
+        return removed
 
 
 def read(path: Path) -> dict[str, Any]:

@@ -50,17 +50,12 @@ async def test_a_crashing_worker_is_parked_and_tried_again_while_its_siblings_go
 
 
 def test_a_plugged_in_worker_runs_and_a_broken_one_stops_nothing(box):
-    plugins = box.root / "plugins"
-    (plugins / "mine-1.dist-info").mkdir(parents=True)
-    (plugins / "mine-1.dist-info" / "METADATA").write_text("Name: mine\nVersion: 1\n")
-    (plugins / "mine-1.dist-info" / "entry_points.txt").write_text(
-        "[brain_daemon.workers]\nmine = mine:run\nbroken = no_such_module:run\n"
-    )
-    (plugins / "mine.py").write_text(
+    box.plug_in(
         "async def run(worker):\n    worker.progress('Counting', 1, 8)\n"
-        "    await worker.rest(600)\n"
+        "    await worker.rest(600)\n",
+        mine="mine:run",
+        broken="no_such_module:run",
     )
-    box.env["PYTHONPATH"] = str(plugins)
     box.start()
 
     def workers():
@@ -83,8 +78,8 @@ async def test_jobs_that_were_slept_through_run_once_and_in_order(do, clock):
     assert await ran() == []
     clock.advance(days=5, hours=5)
     await do.open()
-    in_order = """audit-trades rescan maintain truth-check route backfill resolve decay promote
-        audit-findings predict exam briefing"""
+    in_order = """backup audit-trades rescan maintain truth-check route backfill resolve decay
+        promote audit-findings predict exam health briefing"""
     assert await ran() == await ran() == in_order.split()
     clock.advance(minutes=35)
-    assert await ran() == [*in_order.split(), "rescan"]
+    assert await ran() == [*in_order.split(), "backup", "rescan"]

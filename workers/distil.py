@@ -7,7 +7,6 @@ from brain_daemon.services.signals import Topic
 
 async def run(worker: Worker) -> None:
     brain = worker.brain
-    worker.longest_step = 2 * brain.settings.ollama.timeout_seconds
     alarm = brain.signals.alarm(Topic.CAPTURES, Topic.MODELS)
     while True:
         await summarising.catch_up(brain, worker.progress)

@@ -8,7 +8,6 @@ from brain_daemon.services.signals import Topic
 
 async def run(worker: Worker) -> None:
     brain = worker.brain
-    worker.longest_step = 2 * brain.settings.ollama.timeout_seconds
     alarm = brain.signals.alarm(Topic.NOTES, Topic.MODELS)
     while True:
         await embedding.catch_up(brain, worker.progress)
@@ -17,7 +16,6 @@ async def run(worker: Worker) -> None:
 
 async def run_for_events(worker: Worker) -> None:
     brain = worker.brain
-    worker.longest_step = 2 * brain.settings.ollama.timeout_seconds
     alarm = brain.signals.alarm(Topic.EVENTS, Topic.MODELS, Topic.INDEX_RESET)
     while True:
         await searching.catch_up(brain, worker.progress)

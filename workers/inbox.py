@@ -29,7 +29,6 @@ async def run_links(worker: Worker) -> None:
 async def _empty(worker: Worker, lane: Lane, topic: Topic) -> None:
     brain = worker.brain
     alarm = brain.signals.alarm(topic)
-    worker.longest_step = brain.settings.inbox.parse_seconds + brain.settings.fetch.timeout_seconds
     while True:
         holds = []
         with brain.reporting("links" if lane is Lane.LINKS else "inbox"):

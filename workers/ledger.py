@@ -15,7 +15,6 @@ async def run(worker: Worker) -> None:
 
 async def compare(worker: Worker) -> None:
     brain = worker.brain
-    worker.longest_step = 2 * brain.settings.ollama.timeout_seconds
     alarm = brain.signals.alarm(Topic.CLAIMS, Topic.KILLS, Topic.MODELS, Topic.INDEX_RESET)
     while True:
         await comparing.catch_up(brain, worker.progress)

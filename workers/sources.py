@@ -1,12 +1,11 @@
 """Read the sources that are due."""
 
 from brain_daemon.runtime.supervisor import Worker
-from brain_daemon.services import sources, sourcing
+from brain_daemon.services import sources
 from brain_daemon.services.signals import Topic
 
 
 async def run(worker: Worker) -> None:
-    worker.longest_step = 1.2 * sourcing.SILENCE_SECONDS
     alarm = worker.brain.signals.alarm(Topic.SETTINGS)
     while True:
         with worker.brain.reporting("sources"):

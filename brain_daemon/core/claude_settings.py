@@ -27,8 +27,9 @@ OWNERS_COMMANDS = (
         "event redact",
         "oversight audit",
     ),
-    *("hooks", "init", "undo", "sources read"),
+    *("hooks", "init", "undo", "sources read", "service", "restore", "backup", "health tune"),
 )
+_BARE_COMMANDS = ("adopt", "init", "restore", "backup", "health tune")
 _TIMEOUT_SECONDS = 10
 _OUR_COMMAND = re.compile(r"(?:^|[/\s'])brain-hook'? \w+$")
 
@@ -37,7 +38,7 @@ def ask_rules(guarded: Sequence[str]) -> list[str]:
     """`guarded` holds absolute paths. A rule for Edit covers Write too."""
     # The leading * takes in any folder and variables before the command.
     commands = [f"Bash(*brainctl {command} *)" for command in OWNERS_COMMANDS]
-    bare = [f"Bash(*brainctl {command})" for command in ("adopt", "init")]
+    bare = [f"Bash(*brainctl {command})" for command in _BARE_COMMANDS]
     # The group's own options may come first.
     bare += [f"Bash(*brainctl review *{word}*)" for word in ("approve", "reject", "snooze ", "-i")]
     return commands + bare + [f"Edit(/{path})" for path in guarded]
@@ -59,6 +60,10 @@ def installed(
         raise UnreadableError("its `ask` holds more than text")
     asked[:] = [rule for rule in asked if rule not in stale] + [r for r in rules if r not in asked]
     return merged
+
+
+def has_hooks(settings: Mapping[str, Any], command: str) -> bool:
+    return bool(installed(settings, command, [], [])["hooks"] == settings.get("hooks"))
 
 
 def uninstalled(settings: Mapping[str, Any], rules: Collection[str]) -> dict[str, Any]:

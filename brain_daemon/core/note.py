@@ -10,6 +10,7 @@ import yaml
 
 from brain_daemon.core import markdown, testimony
 from brain_daemon.core.chunking import Chunk, chunks
+from brain_daemon.core.daily_line import without_line
 from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.markdown import outline, replace_block, without_marks
 from brain_daemon.core.places import EXAM, is_conflict_copy
@@ -75,7 +76,7 @@ def parse(text: str, path: str = "") -> Note:
         return Note()
     if path.startswith(EXAM.removesuffix(".md")) and (path == EXAM or is_conflict_copy(path)):
         return Note()  # Recall must not find the answers there.
-    header, body = split_frontmatter(text)
+    header, body = split_frontmatter(without_line(text))
     properties, problem = _properties(_TEMPLATE_FIELD.sub("", header or "").replace("\u00a0", " "))
     if problem:
         body = f"{header}\n{body}"

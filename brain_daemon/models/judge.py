@@ -12,6 +12,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.kill_match import Reading
 from brain_daemon.models.catalog import ModelFiles
+from brain_daemon.waiting import Lock, excused
 
 _ANSWER_SECONDS = 120
 _MAX_REPLY_BYTES = 1 << 20
@@ -49,7 +50,7 @@ class Judge:
         self.files = files
         self._idle_seconds = idle_seconds
         self._child: _Child | None = None
-        self._turn = anyio.Lock()
+        self._turn = Lock()
         self._last_used = self._kept_until = 0.0
 
     @property
@@ -95,7 +96,7 @@ class Judge:
 
     async def _ask(self, child: _Child, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
         try:
-            with anyio.fail_after(_ANSWER_SECONDS):
+            with anyio.fail_after(_ANSWER_SECONDS), excused(_ANSWER_SECONDS):
                 return await child.ask(pairs)
         except _BROKEN as error:
             reason = await self.close() or type(error).__name__

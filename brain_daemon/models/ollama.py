@@ -14,6 +14,7 @@ from brain_daemon.core.secrets import redacted
 from brain_daemon.models.prompts import Prompt, reply_tokens
 from brain_daemon.models.turns import Turns
 from brain_daemon.settings.schema import OllamaSettings
+from brain_daemon.waiting import excused
 
 if TYPE_CHECKING:
     from ollama import AsyncClient
@@ -153,7 +154,7 @@ class Ollama:
         from ollama import ResponseError
 
         try:
-            with anyio.fail_after(seconds):
+            with anyio.fail_after(seconds), excused(seconds):
                 return await send(client)
         except TimeoutError as error:
             raise UnavailableError(

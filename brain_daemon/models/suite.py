@@ -16,7 +16,9 @@ from brain_daemon.models.embedders import BuiltInEmbedder, Embedder, OllamaEmbed
 from brain_daemon.models.judge import Judge
 from brain_daemon.models.ollama import Ollama
 from brain_daemon.settings.schema import BUILT_IN_EMBEDDER, Settings
+from brain_daemon.waiting import excused
 
+_DOWNLOAD_SECONDS = 3600
 KEYWORD_MODE = 'retrieval.mode is "keyword"'
 
 
@@ -64,7 +66,7 @@ async def fetch(model: PinnedModel, on_progress: Callable[[int], None]) -> None:
     async with await anyio.open_process(command, stderr=subprocess.DEVNULL) as child:
         assert child.stdout
         lines = BufferedByteReceiveStream(child.stdout)
-        with suppress(anyio.IncompleteRead):
+        with suppress(anyio.IncompleteRead), excused(_DOWNLOAD_SECONDS):
             while True:
                 report = json.loads(await lines.receive_until(b"\n", 4096))
                 reason = report.get("error", reason)

@@ -6,6 +6,7 @@ from typing import TypeVar
 import anyio
 
 from brain_daemon.core.queueing import Ticket, interrupts, next_turn
+from brain_daemon.waiting import IN_LINE_SECONDS, excused
 
 _T = TypeVar("_T")
 
@@ -16,6 +17,11 @@ class Turns:
         self._running: Ticket | None = None
         self._scope = anyio.CancelScope()
         self._loaded_model: str | None = None
+        self._began = 0.0
+
+    @property
+    def seconds_in_flight(self) -> float:
+        return anyio.current_time() - self._began if self._running else 0.0
 
     def __len__(self) -> int:
         return len(self._waiting) + (self._running is not None)
@@ -33,7 +39,8 @@ class Turns:
             elif interrupts(ticket, self._running):
                 self._scope.cancel()
             try:
-                await turn.wait()
+                with excused(IN_LINE_SECONDS):
+                    await turn.wait()
                 with self._scope:
                     return await work()
                 ticket.interruptions += 1
@@ -52,4 +59,5 @@ class Turns:
                 break
             earlier.passed_over += 1
         self._running, self._loaded_model, self._scope = chosen, chosen.model, anyio.CancelScope()
+        self._began = anyio.current_time()
         self._waiting.pop(chosen).set()

@@ -9,6 +9,7 @@ import time
 import anyio
 import structlog
 
+from brain_daemon import hook_files, incidents
 from brain_daemon.core.backoff import RestartPolicy
 from brain_daemon.core.errors import BrainError
 from brain_daemon.home import Home
@@ -16,6 +17,7 @@ from brain_daemon.runtime import heartbeat, logs, memory, scheduler, server
 from brain_daemon.runtime.lock import daemon_pid, try_lock
 from brain_daemon.runtime.supervisor import Supervisor, installed_loops
 from brain_daemon.services.brain import open_brain
+from brain_daemon.services.health import sentry
 from brain_daemon.settings import loading
 from brain_daemon.settings.schema import Settings
 
@@ -25,14 +27,15 @@ _STOP_SECONDS = 2.5
 _SWITCH_THREADS_SECONDS = 0.0002
 
 
-def run(home: Home) -> None:
+def run(home: Home, *, quiet: bool = False) -> None:
     """Waits for a command that holds the lock, and refuses to start beside another daemon."""
     settings = loading.load(home.config)
     home.create()
     while True:
         with try_lock(home, as_daemon=True) as locked:
             if locked:
-                logs.configure(home, settings.log, console=True)
+                logs.configure(home, settings.log, console=not quiet)
+                _note_a_crash(home)
                 # A request hops between threads many times, and each hop can wait this long for
                 # a thread that is parsing notes.
                 sys.setswitchinterval(_SWITCH_THREADS_SECONDS)
@@ -40,8 +43,16 @@ def run(home: Home) -> None:
                 anyio.run(_serve, home, settings)
                 return
         if pid := daemon_pid(home):
+            refused = "A second daemon was started for this home, and was refused."
+            incidents.record(home, incidents.Kind.SECOND_DAEMON, refused)
             raise BrainError(f"The daemon is already running for {home.root} (pid {pid}).")
         time.sleep(0.1)
+
+
+def _note_a_crash(home: Home) -> None:
+    if (beat := hook_files.read(home.heartbeat)).get("state") == "running":
+        what = f"The daemon was killed, or lost power, after {beat.get('ts')}, and started again."
+        incidents.record(home, incidents.Kind.CRASH, what)
 
 
 async def _serve(home: Home, settings: Settings) -> None:
@@ -64,6 +75,7 @@ async def _serve(home: Home, settings: Settings) -> None:
                 group.start_soon(supervisor.run)
                 received = await anext(signals)
                 log.info("daemon.stopping", signal=received.name)
+                await sentry.save_a_deleted_log(brain)
                 _exit_at_the_latest_in(_STOP_SECONDS)
                 group.cancel_scope.cancel()
             await heartbeat.beat(brain, "stopped")

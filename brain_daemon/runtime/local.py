@@ -15,8 +15,9 @@ from brain_daemon.services.brain import open_brain
 from brain_daemon.services.hooks import installing
 from brain_daemon.services.operation import Call, Caller
 from brain_daemon.services.signals import Progress, unreported
-from brain_daemon.services.status import Status
+from brain_daemon.services.status import Status, recent_incidents
 from brain_daemon.settings import loading
+from brain_daemon.settings.schema import LogSettings
 
 
 def perform(
@@ -53,6 +54,19 @@ def initialise(
     return reply.model_dump(mode="json")
 
 
+def restore(home: Home, choices: Mapping[str, Any], progress: Progress) -> dict[str, Any]:
+    """Nor is this: it replaces the very stores that an operation would have open."""
+    from brain_daemon.services.moving import restoring
+
+    home.create()
+    logs.configure(None, LogSettings())
+    with try_lock(home) as locked:
+        if not locked:
+            raise BrainError("The brain is in use. Stop the daemon first: `brainctl service stop`.")
+        reply = anyio.run(restoring.restore, home, restoring.Choices(**choices), progress)
+    return reply.model_dump(mode="json")
+
+
 def change_hooks(home: Home, settings: Path | None, *, install: bool) -> dict[str, Any]:
     """Not in the table either: it acts on this user's files and names this very installation."""
     change = installing.install if install else installing.uninstall
@@ -76,6 +90,7 @@ def stopped_status(home: Home) -> dict[str, Any]:
             trade_socket=str(home.trade_socket),
             home=str(home.root),
             problems=[f"{error}{remedy}"],
+            incidents=recent_incidents(home),
         )
         status = bare.model_dump(mode="json")
     if pid := daemon_pid(home):

@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from brain_daemon.home import Home
 
@@ -20,21 +20,29 @@ def try_lock(home: Home, *, as_daemon: bool = False) -> Iterator[bool]:
         except BlockingIOError:
             yield False
             return
-        os.ftruncate(descriptor, 0)
-        os.write(descriptor, f"{_DAEMON if as_daemon else 'command'} {os.getpid()}\n".encode())
+        _sign(descriptor, f"{_DAEMON if as_daemon else 'command'} {os.getpid()}")
         try:
             yield True
         finally:
-            os.ftruncate(descriptor, 0)
+            _sign(descriptor, "")
     finally:
         os.close(descriptor)
 
 
+def _sign(descriptor: int, holder: str) -> None:
+    """In place and padded, so that it needs no room on a full disk."""
+    with suppress(OSError):
+        os.pwrite(descriptor, f"{holder:<31}\n".encode(), 0)
+
+
 def daemon_pid(home: Home) -> int | None:
     """The live process that holds the lock as the daemon, if there is one."""
-    try:
-        role, pid = home.lock.read_text().split()
-        os.kill(int(pid), 0)
-    except (OSError, ValueError):
-        return None
-    return int(pid) if role == _DAEMON else None
+    with suppress(OSError, ValueError), home.lock.open() as stream:
+        role, pid = stream.read().split()
+        if role == _DAEMON:
+            try:
+                # A killed daemon leaves its pid behind, and another process may have it by now.
+                fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return int(pid)
+    return None

@@ -7,14 +7,16 @@ from typing import Any
 import anyio
 import structlog
 
+from brain_daemon import waiting
 from brain_daemon.core.backoff import CrashRecord, RestartPolicy
 from brain_daemon.core.events import timestamp
+from brain_daemon.core.secrets import redacted
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.signals import Alarm
 from brain_daemon.store.index import IndexResetError
 
 ENTRY_POINT_GROUP = "brain_daemon.workers"
-STUCK_AFTER_SECONDS = 120.0
+STUCK_AFTER_SECONDS = 60.0
 log = structlog.get_logger()
 
 
@@ -33,6 +35,7 @@ class Worker:
         self._backlog = 0
         self._last_progress: str | None = None
         self._due = anyio.current_time()
+        self.excuses = waiting.Excuses()
 
     def progress(self, stage: str, done: int, total: int) -> None:
         self._doing, self._backlog = stage, total - done
@@ -51,7 +54,7 @@ class Worker:
         self._due = anyio.current_time() + back_in
 
     def describe(self) -> dict[str, Any]:
-        overdue = anyio.current_time() - self._due - self.longest_step
+        overdue = anyio.current_time() - max(self._due + self.longest_step, self.excuses.until)
         stuck = self.state == "running" and overdue > STUCK_AFTER_SECONDS
         return {
             "name": self.name,
@@ -93,6 +96,7 @@ class Supervisor:
 
     async def _keep_running(self, worker: Worker, loop: Loop) -> None:
         structlog.contextvars.bind_contextvars(worker=worker.name)
+        waiting.current.set(worker.excuses)
         crashes = CrashRecord(self._policy)
         while True:
             worker.state = "running"
@@ -108,7 +112,7 @@ class Supervisor:
                 continue
             parked, delay = crashes.crashed(anyio.current_time())
             worker.state = "parked" if parked else "restarting"
-            worker.last_error = f"{type(cause).__name__}: {cause}"
+            worker.last_error = redacted(f"{type(cause).__name__}: {cause}")
             log.error("worker.crashed", parked=parked, retry_in=delay, exc_info=cause)
             await anyio.sleep(delay)
             worker.restarts += 1

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 import anyio
 import structlog
 
+from brain_daemon import incidents
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import timestamp
 from brain_daemon.home import Home
@@ -22,6 +23,7 @@ from brain_daemon.settings.schema import Settings
 from brain_daemon.store.event_log import open_log
 from brain_daemon.store.index import Index, IndexResetError
 from brain_daemon.vault.folder import VaultFolder
+from brain_daemon.waiting import Lock
 
 _T = TypeVar("_T")
 log = structlog.get_logger()
@@ -45,7 +47,7 @@ class Brain:
     workers: Callable[[], list[dict[str, Any]]] | None = None
     # What is wrong now, by subject. Whoever sets one clears it; `status` shows them all.
     problems: dict[str, str] = field(default_factory=dict)
-    locks: defaultdict[str, anyio.Lock] = field(default_factory=lambda: defaultdict(anyio.Lock))
+    locks: defaultdict[str, Lock] = field(default_factory=lambda: defaultdict(Lock))
     on_close: AsyncExitStack = field(default_factory=AsyncExitStack)
     _states: dict[type, Any] = field(default_factory=dict)
 
@@ -117,6 +119,9 @@ async def open_brain(
         events = await open_log(home.events_db, read_only=read_only)
         stack.push_async_callback(events.close)
         index = Index(home.index_db, read_only=read_only)
+        index.on_fault = lambda why: incidents.record(
+            home, incidents.Kind.INDEX_REBUILT, f"index.db was made again: {why}."
+        )
         await index.open()
         stack.push_async_callback(index.close)
         journal = Journal(events, index, clock, read_only=read_only)

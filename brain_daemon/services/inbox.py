@@ -26,10 +26,11 @@ from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.signals import Progress, Topic
 from brain_daemon.services.sourcing import Reading
 from brain_daemon.sources import formats, links, sniffing
-from brain_daemon.sources.document import Origin
-from brain_daemon.sources.drops import Drop, list_drops
+from brain_daemon.sources.document import Distilled, Origin
+from brain_daemon.sources.drops import CANARY, Drop, list_drops
 from brain_daemon.store import captures
 from brain_daemon.store.index import IndexResetError
+from brain_daemon.waiting import excused
 
 log = structlog.get_logger()
 MAX_ATTEMPTS = 3
@@ -65,11 +66,20 @@ class Holds:
     )
 
 
+@dataclass
+class Canary:
+    """It is read like any drop, and then handed over here in place of being filed."""
+
+    read: Distilled | None = None
+    held: str | None = None
+
+
 async def fetch(brain: Brain, url: str) -> tuple[bytes, Origin]:
     await off_loop(importlib.import_module, "brain_daemon.sources.web")  # Slow, so not on the loop.
     from brain_daemon.sources import web
 
-    return await web.fetch(url, brain.settings.fetch)
+    with excused(brain.settings.fetch.timeout_seconds):
+        return await web.fetch(url, brain.settings.fetch)
 
 
 async def queue_links(brain: Brain, urls: Sequence[str], domain: str | None) -> None:
@@ -84,32 +94,46 @@ async def queue_links(brain: Brain, urls: Sequence[str], domain: str | None) -> 
 
 
 async def waiting_in(brain: Brain, lane: Lane) -> list[Drop]:
+    return [drop for drop in await _listed(brain, lane) if drop.name != CANARY]
+
+
+async def _listed(brain: Brain, lane: Lane) -> list[Drop]:
     if lane is Lane.LINKS:
         return await off_loop(list_drops, brain.home.links)
     drops = await off_loop(list_drops, brain.settings.inbox.path, brain.settings.domain_keywords)
     return [drop for drop in drops if formats.is_quick(drop.name) == (lane is Lane.TEXT)]
 
 
-async def step(brain: Brain, lane: Lane, progress: Progress) -> list[Hold]:
+async def step(brain: Brain, lane: Lane, progress: Progress, *, only: str = "") -> list[Hold]:
     """Take each file that is ready. Returns what holds the others back."""
     holds = brain.state(Holds).by_lane[lane]
     done = 0
     async with brain.locks[f"inbox {lane.value}"]:
-        drops = await waiting_in(brain, lane)
+        drops = await _listed(brain, lane)
         not_before = {drop.name: holds[drop.key].until for drop in drops if drop.key in holds}
         while drop := next(
-            (d for d in drops if not_before.get(d.name, 0) <= anyio.current_time()), None
+            (
+                d
+                for d in drops
+                if only in ("", d.name) and not_before.get(d.name, 0) <= anyio.current_time()
+            ),
+            None,
         ):
             progress(f"Capturing {lane.value}", done, done + len(drops))
             if hold := await _settling(brain, lane, drop):
                 holds[drop.key], not_before[drop.name] = hold, hold.until
                 continue
             not_before[drop.name] = math.inf
-            if hold := await _attempt(brain, lane, drop, progress):
+            is_the_canary = drop.name == CANARY
+            if hold := await (
+                _read_the_canary(brain, drop)
+                if is_the_canary
+                else _attempt(brain, lane, drop, progress)
+            ):
                 holds[drop.key] = hold
             else:
                 # Listed again, so that what was dropped just now does not wait for a whole folder.
-                done, drops = done + 1, await waiting_in(brain, lane)
+                done, drops = done + 1, await _listed(brain, lane)
         for key in holds.keys() - {drop.key for drop in drops}:
             del holds[key]
         if done:
@@ -179,6 +203,19 @@ async def _attempt(brain: Brain, lane: Lane, drop: Drop, progress: Progress) -> 
         return await _count_failure(
             brain, drop, name, f"an internal error ({type(error).__name__})"
         )
+
+
+async def _read_the_canary(brain: Brain, drop: Drop) -> Hold | None:
+    canary = brain.state(Canary)
+    try:
+        data = await off_loop(drop.read, brain.settings.inbox.max_file_mb)
+        document = await filing.read(brain, data, Origin(drop.name))
+        await off_loop(_remove_if_unchanged, drop)
+    except (BrainError, OSError) as error:
+        canary.held = str(error)
+        return _hold(drop.name, str(error), _OUTAGE_RETRY_SECONDS, is_outage=True)
+    canary.read, canary.held = None if isinstance(document, list) else document, None
+    return None
 
 
 def _kind_of_source(drop: Drop) -> str | None:

@@ -17,6 +17,7 @@ from brain_daemon.store.index import IndexResetError, get_meta, set_meta
 from brain_daemon.store.notes import Known, NoteFile
 from brain_daemon.urgency import give_way
 from brain_daemon.vault.folder import Listed, VaultFolder, is_under, key_of
+from brain_daemon.waiting import IN_LINE_SECONDS, excused
 
 log = structlog.get_logger()
 _BATCH_NOTES = 50
@@ -49,7 +50,8 @@ class Scans:
     async def pause(self) -> None:
         """Wait for a moment at which no scan runs."""
         while self.running:
-            await self._ended.wait()
+            with excused(IN_LINE_SECONDS):
+                await self._ended.wait()
 
 
 async def refresh(

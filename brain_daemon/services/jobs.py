@@ -2,17 +2,19 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import structlog
 from pydantic import BaseModel
 
+from brain_daemon import files
 from brain_daemon.core import schedule
-from brain_daemon.core.errors import UsageError
+from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Event, Kind, NewEvent, timestamp
 from brain_daemon.services import (
     auditing,
+    backups,
     comparing,
     decay,
     forecasts,
@@ -21,16 +23,19 @@ from brain_daemon.services import (
     promotion,
     resolving,
 )
-from brain_daemon.services.brain import Brain
+from brain_daemon.services.brain import Brain, off_loop
+from brain_daemon.services.health import proof, vitals
 from brain_daemon.services.nightly import briefing, exam, routing, truth
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.oversight import audit
 from brain_daemon.services.records import tracing
 from brain_daemon.services.signals import Progress
 from brain_daemon.store import event_log, ledger, vectors
-from brain_daemon.store.index import check_integrity
+from brain_daemon.waiting import excused
 
 log = structlog.get_logger()
+# A job on a large vault may take this long to report its first progress.
+_QUIET_START_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,9 @@ async def _rescan(run: Run) -> dict[str, Any]:
 
 
 async def _maintain(run: Run) -> dict[str, Any]:
-    await run.brain.index.write(check_integrity)
+    await run.brain.index.check()
+    for folder in (run.brain.vault.root, run.brain.settings.inbox.path, run.brain.home.root):
+        await off_loop(files.sweep, folder)
     await tracing.database(run.brain)  # Which drops the traces that are past their time.
     return {"vectors_pruned": await run.brain.index.write(vectors.prune_spares)}
 
@@ -68,6 +75,7 @@ async def _check_truth(run: Run) -> dict[str, Any]:
 
 # Jobs that were slept through run in this order.
 JOBS: dict[str, Callable[[Run], Awaitable[dict[str, Any]]]] = {
+    "backup": lambda run: backups.make(run.brain),
     "audit-trades": _audit_trades,
     "rescan": _rescan,
     "maintain": _maintain,
@@ -80,6 +88,8 @@ JOBS: dict[str, Callable[[Run], Awaitable[dict[str, Any]]]] = {
     "audit-findings": lambda run: auditing.run(run.brain, run.progress, by_hand=run.by_hand),
     "predict": lambda run: forecasts.make_round(run.brain, run.progress),
     "exam": lambda run: exam.run(run.brain, run.progress, by_hand=run.by_hand),
+    "canary": lambda run: proof.run(run.brain, run.progress),
+    "health": lambda run: vitals.take_snapshot(run.brain, run.progress),
     "briefing": lambda run: briefing.run(run.brain, run.progress),
 }
 
@@ -116,15 +126,38 @@ async def run_due(brain: Brain, progress: Progress) -> None:
         last, cron = await _last(brain, name), _cron(brain, name)
         if last is None:
             # With no result, this only marks when the wait for the first run began.
-            await brain.journal.commit(NewEvent(Kind.JOB_RAN, actor=name))
+            with brain.reporting(f"job {name}"):
+                await brain.journal.commit(NewEvent(Kind.JOB_RAN, actor=name))
         elif schedule.is_due(cron, datetime.fromisoformat(last.ts), brain.clock(), brain.zone):
             with brain.reporting(f"job {name}"):
-                await _run(name, Run(brain, progress, by_hand=False))
+                await _run_unasked(name, Run(brain, progress, by_hand=False))
+
+
+async def _run_unasked(name: str, run: Run) -> None:
+    try:
+        await _run(name, run)
+    except (BrainError, OSError):
+        raise
+    except Exception as error:
+        log.exception("job.crashed", job=name)
+        raise BrainError(
+            f"The {name} job crashed ({type(error).__name__}). See `brainctl service logs`."
+        ) from error
+
+
+async def overdue(brain: Brain) -> list[str]:
+    an_hour_ago, late = brain.clock() - timedelta(hours=1), []
+    for name in JOBS:
+        if last := await _last(brain, name):
+            due = schedule.next_run(_cron(brain, name), datetime.fromisoformat(last.ts), brain.zone)
+            late += [name] * (due < an_hour_ago)
+    return late
 
 
 async def _run(name: str, run: Run) -> dict[str, Any]:
     async with run.brain.locks[f"job {name}"]:
-        result = await JOBS[name](run)
+        with excused(_QUIET_START_SECONDS):
+            result = await JOBS[name](run)
         # What a job decides has events of its own, so its lists are only counted here.
         counted = {
             key: len(value) if isinstance(value, list) else value for key, value in result.items()

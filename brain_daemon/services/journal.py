@@ -8,12 +8,14 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import anyio
 
+from brain_daemon.core.errors import StoreError
 from brain_daemon.core.events import ROUTINE, Event, NewEvent, timestamp
 from brain_daemon.core.kills import KILL_EVENTS, KillBook
 from brain_daemon.store import event_log, projection
-from brain_daemon.store.database import Connection, Database
+from brain_daemon.store.database import Connection, DamagedError, Database
 from brain_daemon.store.event_log import Appended
 from brain_daemon.store.index import Index
+from brain_daemon.waiting import Lock, note_progress
 
 Clock = Callable[[], datetime]
 _P = ParamSpec("_P")
@@ -37,10 +39,11 @@ class Journal:
         self.read_only = read_only
         self._committing = anyio.Lock()
         self._waiting: list[_Commit] = []
-        self._projecting = anyio.Lock()
+        self._projecting = Lock()
         self.on_notable: Callable[[], None] = lambda: None
         self.last_event = 0
         self.last_notable = 0  # The last event of this run that is not a bot's routine.
+        self.damage: str | None = None
         self._projected = (-1, 0)  # The index's generation, and the last event applied to it.
 
     async def open(self) -> None:
@@ -50,6 +53,23 @@ class Journal:
         ours = await self.log.read(event_log.fingerprint, applied)
         if source not in (None, ours) and not self.read_only:
             await self._index.reset("it was made from another event log")
+
+    async def check(self) -> None:
+        """Once the log is found damaged, nothing more is written to it."""
+        try:
+            await self.log.check()
+        except DamagedError as error:
+            self.damage = f"{error}. {event_log.WHEN_DAMAGED}"
+        self.require_writable()
+
+    def require_writable(self) -> None:
+        if self.log.is_unlinked:
+            raise StoreError(
+                f"{self.log.path} was deleted or replaced, so nothing more is logged. The daemon "
+                "saves what it held as a backup: stop it, and run `brainctl restore`."
+            )
+        if self.damage:
+            raise StoreError(self.damage)
 
     async def commit(self, *events: NewEvent) -> list[Appended]:
         """All of them or none, and on disk when this returns."""
@@ -68,6 +88,7 @@ class Journal:
     async def _write(self, commits: list[_Commit]) -> None:
         events = [event for commit in commits for event in commit.events]
         try:
+            self.require_writable()
             appended = await self.log.write(event_log.append, events, timestamp(self._clock()))
         except Exception as error:  # noqa: BLE001 - raised to the caller whose commit it is
             commits[0].result = error
@@ -89,6 +110,7 @@ class Journal:
         """`left` is the event as it is to stay."""
         with anyio.CancelScope(shield=True):
             async with self._committing:
+                self.require_writable()
                 logged = await self.log.write(
                     event_log.redact, order, left, timestamp(self._clock())
                 )
@@ -114,6 +136,7 @@ class Journal:
         wanted = self.last_event
         async with self._projecting:
             while not self.read_only and self._projected < (self._index.generation, wanted):
+                note_progress()
                 generation = self._index.generation
                 applied, _ = await self._index.read(projection.position)
                 events, up_to, source = await self.log.read(_next_batch, applied)

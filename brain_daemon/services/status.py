@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import groupby
 
 from pydantic import BaseModel
 
-from brain_daemon import __version__
+from brain_daemon import __version__, incidents
 from brain_daemon.core.errors import BrainError
+from brain_daemon.core.events import timestamp
 from brain_daemon.core.secrets import redacted
+from brain_daemon.home import Home
 from brain_daemon.hook_files import HookFiles
 from brain_daemon.models.catalog import JUDGE
 from brain_daemon.models.suite import KEYWORD_MODE
 from brain_daemon.services import (
+    backups,
     comparing,
     inbox,
     jobs,
@@ -24,6 +28,7 @@ from brain_daemon.services import (
     summarising,
 )
 from brain_daemon.services.brain import Brain, off_loop
+from brain_daemon.services.health.summary import Kept
 from brain_daemon.services.hooks import crashes
 from brain_daemon.services.indexing import Scans
 from brain_daemon.services.jobs import JobState
@@ -35,6 +40,7 @@ from brain_daemon.services.records import searching
 from brain_daemon.store import captures, event_log, ledger, notes, verdicts, witnesses
 
 _RECENT_CAPTURES = 5
+_SLOW_REPLY_SECONDS = 60
 _NOTE_PROBLEMS_LISTED = 10
 
 
@@ -89,6 +95,13 @@ class Captured(BaseModel):
     ts: str
 
 
+class Incident(BaseModel):
+    kind: str
+    what: str
+    ts: str
+    times: int
+
+
 class Status(Standing):
     running: bool = False
     pid: int | None = None
@@ -103,6 +116,15 @@ class Status(Standing):
     bots: list[Bot] = []
     recent_captures: list[Captured] = []
     jobs: list[JobState] = []
+    health: str | None = None  # The daemon's last verdict.
+    incidents: list[Incident] = []
+
+
+def recent_incidents(home: Home) -> list[Incident]:
+    return [
+        Incident(**one._asdict(), ts=timestamp(datetime.fromtimestamp(one.time, UTC)))
+        for one in incidents.recent(home)
+    ]
 
 
 async def standing(brain: Brain) -> Standing:
@@ -200,6 +222,7 @@ async def _problems(brain: Brain) -> list[str]:
             f"such as {failed[0].path}. They keep extractive ones until models.distil changes."
         )
     found += await oversight.problems(brain) + await sources.problems(brain)
+    found += await backups.problems(brain)
     found += await off_loop(crashes.problems, HookFiles(brain.home.hooks))
     found += await off_loop(_folder_faults, brain)
     return list(dict.fromkeys(map(redacted, found)))
@@ -241,6 +264,8 @@ def _models(brain: Brain) -> dict[str, str]:
             m for m in dict.fromkeys([chosen.distil, chosen.reason]) if not ollama.has(m)
         )
         state = f"up at {ollama.address}, {len(ollama.turns)} requests queued"
+        if (waited := ollama.turns.seconds_in_flight) > _SLOW_REPLY_SECONDS:
+            state += f"; no answer to one for {waited:.0f} s"
         state += f"; lacks {lacking}" if lacking else ""
     return {"embedder": embedder, "judge": judge, "ollama": state}
 
@@ -262,6 +287,8 @@ async def _status(call: Call, _: Request) -> Status:
         bots=await oversight.bots(brain),
         recent_captures=[Captured(name=row.name, path=row.path, ts=row.ts) for row in recent],
         jobs=await jobs.states(brain),
+        health=summary.verdict if (summary := brain.state(Kept).summary) else None,
+        incidents=await off_loop(recent_incidents, brain.home),
     )
 
 

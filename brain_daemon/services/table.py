@@ -29,7 +29,9 @@ from brain_daemon.services import (
     upkeep,
 )
 from brain_daemon.services.agents import events, health, notes, proposals
+from brain_daemon.services.health import doctor, history, permissions, vitals
 from brain_daemon.services.hooks import captures, context
+from brain_daemon.services.moving import packing
 from brain_daemon.services.nightly import amending, briefing, exam, truth_report
 from brain_daemon.services.operation import AnyOperation, Call, Caller
 from brain_daemon.services.oversight import (
@@ -108,6 +110,11 @@ _DECLARED: list[AnyOperation] = [
     catching_up.SYNC,
     catching_up.REBUILD,
     jobs.RUN_JOB,
+    vitals.HEALTH,
+    history.TUNE,
+    doctor.DOCTOR,
+    permissions.PERMISSIONS,
+    packing.BACKUP,
     pausing.PAUSE,
     pausing.RESUME,
     notes.RECALL,

@@ -145,6 +145,8 @@ def _check_folders(settings: Settings, path: Path) -> None:
         **{f"sources.{name}": Path(source.location) for name, source in settings.sources.items()},
         **{f"bots.{name}.log": Path(bot.log) for name, bot in settings.bots.items()},
     }
+    if settings.backup.path:
+        kept["backup.path"] = settings.backup.path
     if mirror := settings.mirror.path:
         kept["mirror.path"] = mirror
         for name in ("vault.path", "the brain's home"):

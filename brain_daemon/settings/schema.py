@@ -148,6 +148,12 @@ class ScheduleSettings(Section):
     """When the brain makes its forecasts."""
     exam: Cron = "15 5 * * *"
     """When the exam is sat."""
+    canary: Cron = "40 * * * *"
+    """When the canary flies, and the stages' counts are reconciled."""
+    health: Cron = "45 5 * * *"
+    """When a snapshot of the vitals is recorded."""
+    backup: Cron = "15 3 * * *"
+    """When `events.db` is backed up."""
     briefing: Cron = "0 6 * * *"
     """When `live/NOW.md` is written."""
 
@@ -217,6 +223,24 @@ class NotifySettings(Section):
     """Show notifications, with `osascript` on macOS and `notify-send` on Linux."""
     command: list[str] = []
     """A program to run for each one as well. It gets the title and the text as two more words."""
+
+
+class WatchdogSettings(Section):
+    restart: bool = True
+    """Restart the service when the daemon is dead or stuck, three times an hour at most."""
+    daily_note: bool = True
+    """Keep one line in Obsidian's daily note."""
+
+
+class BackupSettings(Section):
+    path: Folder | None = None
+    """Where the nightly backups go; best on another drive. Unset: `backups/` in the home."""
+    keep_days: int = Field(7, ge=1)
+    """For how many days each day's last backup is kept."""
+    keep_weeks: int = Field(4, ge=0)
+    """And each week's."""
+    keep_months: int = Field(3, ge=0)
+    """And each month's."""
 
 
 class OversightSettings(Section):
@@ -311,6 +335,8 @@ class Settings(Section):
     privacy: PrivacySettings = PrivacySettings()
     mirror: MirrorSettings = MirrorSettings()
     notify: NotifySettings = NotifySettings()
+    watchdog: WatchdogSettings = WatchdogSettings()
+    backup: BackupSettings = BackupSettings()
     truth: TruthSettings = TruthSettings()
     exam: ExamSettings = ExamSettings()
     oversight: OversightSettings = OversightSettings()

@@ -17,6 +17,7 @@ from brain_daemon.core.errors import UnavailableError, UnreadableError
 from brain_daemon.core.words import text_hash
 from brain_daemon.files import is_evicted
 
+CANARY = ".brain-canary.txt"
 _UNFINISHED = (".crdownload", ".download", ".part", ".partial", ".opdownload", ".tmp")
 _LITTER = ("Thumbs.db", "desktop.ini", "Icon\r", "__MACOSX")
 _EMPTY_FOLDER_SECONDS = 60
@@ -66,7 +67,7 @@ class Drop:
 
 
 def list_drops(folder: Path, keep: Collection[str] = ()) -> list[Drop]:
-    """Newest first. Clears away subfolders that have stood empty, but for those in `keep`."""
+    """The canary, then the newest. Clears away long-empty subfolders, but for those in `keep`."""
     try:
         drops = list(_walk(folder, folder, keep))
     except OSError as error:
@@ -74,13 +75,14 @@ def list_drops(folder: Path, keep: Collection[str] = ()) -> list[Drop]:
             f"The inbox at {error.filename} cannot be read ({error.strerror}). "
             "`brainctl init` makes it again if it is gone."
         ) from error
-    return sorted(drops, key=lambda drop: (-drop.found.st_ctime_ns, drop.name))
+    return sorted(drops, key=lambda d: (d.name != CANARY, -d.found.st_ctime_ns, d.name))
 
 
 def _walk(root: Path, folder: Path, keep: Collection[str]) -> Iterator[Drop]:
     for path in list(folder.iterdir()):
         name = path.name
-        if name.startswith((".", "~$")) or name in _LITTER or name.lower().endswith(_UNFINISHED):
+        is_hidden = name.startswith((".", "~$")) and path != root / CANARY
+        if is_hidden or name in _LITTER or name.lower().endswith(_UNFINISHED):
             continue
         with suppress(FileNotFoundError):
             drop = Drop(path, valid_unicode(str(path.relative_to(root))), path.lstat())

@@ -12,6 +12,7 @@ import anyio
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError
+from brain_daemon.waiting import excused
 
 Row = dict[str, Any]
 _COMMAND = [sys.executable, "-P", "-m", "brain_daemon.sources.item_reader"]
@@ -54,7 +55,7 @@ async def stream(request: Row, take: Callable[[list[Row]], Awaitable[None]], sec
 
 async def _next(lines: BufferedByteReceiveStream, seconds: float) -> Row:
     try:
-        with anyio.fail_after(seconds):
+        with anyio.fail_after(seconds), excused(seconds):
             return dict(json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES)))
     except TimeoutError:
         raise BrainError(f"its reader was silent for {seconds:g} s") from None

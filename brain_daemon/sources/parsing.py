@@ -10,6 +10,7 @@ import anyio
 
 from brain_daemon.core.errors import BrainError, UnreadableError
 from brain_daemon.sources.document import Distilled, Origin
+from brain_daemon.waiting import excused
 
 _COMMAND = [sys.executable, "-P", "-m", "brain_daemon.sources.parser"]
 
@@ -25,7 +26,7 @@ async def parse(
     # A maths library's thread for each core would reserve more than the child's memory limit.
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     try:
-        with anyio.fail_after(seconds):
+        with anyio.fail_after(seconds), excused(seconds):
             child = await anyio.run_process(
                 _COMMAND, input=request.encode() + b"\n" + data, check=False, env=environment
             )

@@ -35,8 +35,9 @@ def recent(db: Connection, limit: int) -> list[Capture]:
     return [Capture(*row) for row in db.execute(sql, (limit,))]
 
 
-def count(db: Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM captures WHERE written").fetchone()[0])
+def count(db: Connection, after: str = "", until: str = "9") -> int:
+    sql = "SELECT count(*) FROM captures WHERE written AND ts > ? AND ts <= ?"
+    return int(db.execute(sql, (after, until)).fetchone()[0])
 
 
 def wanting_summary(db: Connection) -> list[Capture]:

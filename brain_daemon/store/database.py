@@ -7,13 +7,14 @@ inside it, so a cancelled task can never leave one half open.
 import asyncio
 import json
 import sqlite3 as typed
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
 import pysqlite3
 
+from brain_daemon import files
 from brain_daemon.core.errors import StoreError
 
 Connection = typed.Connection  # pysqlite3's has the same interface, and no types.
@@ -49,6 +50,12 @@ class Database:
         self._writer = ThreadPoolExecutor(1, f"{path.stem}-write")
         self._reader = ThreadPoolExecutor(1, f"{path.stem}-read")
         self._connections: dict[ThreadPoolExecutor, Connection] = {}
+        self._inode: int | None = None
+
+    @property
+    def is_unlinked(self) -> bool:
+        """An open connection would go on writing to a file that no longer has a name."""
+        return self._inode is not None and files.signature(self.path)[:1] != (self._inode,)
 
     async def read(
         self, query: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs
@@ -87,6 +94,35 @@ class Database:
                 )
 
         await self._transact(self._writer, None, upgrade)
+        self._inode = next(iter(files.signature(self.path)), 0)
+
+    async def check(self, *, thorough: bool = False) -> None:
+        """On a connection of its own, which has no cached pages and holds no reader up."""
+
+        def examine(db: Connection) -> None:
+            pragma = "integrity_check" if thorough else "quick_check"
+            if (finding := db.execute(f"PRAGMA {pragma}(1)").fetchone()[0]) != "ok":
+                raise DamagedError(f"{self.path} is damaged ({finding.splitlines()[-1]})")
+
+        await self._apart(lambda own: own.read(examine))
+
+    async def copy_to(self, target: Path) -> None:
+        """One consistent state of it, as a single file. Writers go on meanwhile."""
+
+        def copy(db: Connection) -> None:
+            db.execute("VACUUM INTO ?", (str(target),))
+
+        if self.is_unlinked:
+            await self._transact(self._reader, None, copy)
+        else:
+            await self._apart(lambda own: own._transact(own._reader, None, copy))
+
+    async def _apart(self, work: Callable[["Database"], Awaitable[None]]) -> None:
+        own = Database(self.path, self._prepare, read_only=True)
+        try:
+            await work(own)
+        finally:
+            await own.close()
 
     async def scrub(self) -> None:
         """Leave no copy of deleted or replaced rows in the file or its write-ahead log."""

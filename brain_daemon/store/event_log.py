@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from brain_daemon import files
 from brain_daemon.core.errors import BrainError, StoreError
 from brain_daemon.core.events import BRAIN_SOURCE, Channel, Event, NewEvent
 from brain_daemon.store.database import EACH, Connection, DamagedError, Database, listed
@@ -55,9 +56,15 @@ MIGRATIONS = [
     """
 ]
 
+WHEN_DAMAGED = (
+    "It is the brain's only record, so it is left untouched. With the daemon stopped, "
+    "`brainctl restore` brings back the last backup."
+)
+# A larger log would slow each command, and is checked by the daemon as it starts.
+_CHECKED_AT_OPEN_BYTES = 30_000_000
 _COLUMNS = "id, ts, source, type, actor, payload_json, attachment_uri, ingested_at, channel"
 _SELECT = f"SELECT {_COLUMNS} FROM events"
-_REPLAYED = f"channel IN {tuple(channel.value for channel in Channel if channel.is_replayed)}"
+REPLAYED = f"channel IN {tuple(channel.value for channel in Channel if channel.is_replayed)}"
 _FILTERS = {
     "source": "source = :source",
     "type": "type = :type",
@@ -75,14 +82,13 @@ class Appended(NamedTuple):
 async def open_log(path: Path, *, read_only: bool = False) -> Database:
     log = Database(path, _make_durable, read_only=read_only)
     try:
+        if not read_only and 0 < sum(files.signature(path)[1:2]) <= _CHECKED_AT_OPEN_BYTES:
+            await log.check()
         await log.migrate(APPLICATION_ID, MIGRATIONS)
     except BrainError as error:
         await log.close()
         if isinstance(error, DamagedError):
-            raise StoreError(
-                f"{error}. It is the brain's only record, so it is left untouched: restore it "
-                "from a backup, or move it away to start an empty log."
-            ) from error
+            raise StoreError(f"{error}. {WHEN_DAMAGED}") from error
         raise
     return log
 
@@ -128,7 +134,7 @@ def replay(db: Connection, types: Sequence[str], after: int = 0, limit: int = -1
     """The brain's own events of these types, oldest first. Recorded ones are never among them."""
     # Catching up reads the log's tail; a replay from the start is quicker by type.
     column = "+type" if after else "type"
-    where = f"id > ? AND {column} IN (SELECT value FROM json_each(?)) AND {_REPLAYED}"
+    where = f"id > ? AND {column} IN (SELECT value FROM json_each(?)) AND {REPLAYED}"
     rows = db.execute(
         f"{_SELECT} WHERE {where} ORDER BY id LIMIT ?", (after, json.dumps(types), limit)
     )
@@ -137,7 +143,7 @@ def replay(db: Connection, types: Sequence[str], after: int = 0, limit: int = -1
 
 def to_project(db: Connection, types: Sequence[str], after: int, limit: int) -> list[Event]:
     """As `replay`, with every outside event among them."""
-    where = f"id > ? AND (+type IN {EACH} OR NOT {_REPLAYED})"
+    where = f"id > ? AND (+type IN {EACH} OR NOT {REPLAYED})"
     rows = db.execute(f"{_SELECT} WHERE {where} ORDER BY id LIMIT ?", (after, listed(types), limit))
     return [_event(row) for row in rows]
 
@@ -178,14 +184,14 @@ def redact(db: Connection, order: NewEvent, left: Event, now: str) -> Event:
 
 
 def latest(db: Connection, event_type: str, actor: str | None = None) -> Event | None:
-    where = f"type = ? AND actor IS ? AND {_REPLAYED}"
+    where = f"type = ? AND actor IS ? AND {REPLAYED}"
     row = db.execute(f"{_SELECT} WHERE {where} ORDER BY id DESC", (event_type, actor)).fetchone()
     return _event(row) if row else None
 
 
 def last_few(db: Connection, event_type: str, limit: int) -> list[Event]:
     """The newest first."""
-    sql = f"{_SELECT} WHERE type = ? AND actor IS NULL AND {_REPLAYED} ORDER BY id DESC LIMIT ?"
+    sql = f"{_SELECT} WHERE type = ? AND actor IS NULL AND {REPLAYED} ORDER BY id DESC LIMIT ?"
     return [_event(row) for row in db.execute(sql, (event_type, limit))]
 
 

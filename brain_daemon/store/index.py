@@ -26,21 +26,22 @@ class Index:
         self.path = path
         self.generation = 0  # Goes up each time that the index is emptied.
         self.on_reset: Callable[[], None] = lambda: None
+        self.on_fault: Callable[[str], None] = lambda _: None
         self._read_only = read_only
         self._db = Database(path, _prepare, read_only=read_only)
-        self._inode = 0
+        self._is_half_reset = False
         self._resetting = anyio.Lock()
 
     async def open(self) -> None:
         try:
             if not self._read_only and not self.path.exists():
                 self._remove_files()  # A log left by a deleted database must not meet a new one.
-            await self._migrate()
+            await self._db.migrate(APPLICATION_ID, MIGRATIONS)
         except BrainError as error:
             if self._read_only or not isinstance(error, DamagedError):
                 await self._db.close()
                 raise
-            await self.reset(str(error))
+            await self.reset(str(error), is_a_fault=True)
 
     async def close(self) -> None:
         async with self._resetting:
@@ -59,12 +60,14 @@ class Index:
     async def scrub(self) -> None:
         await self._guarded(Database.scrub)
 
-    async def reset_if_deleted(self) -> None:
-        """An open connection would go on writing to a file that no longer has a name."""
-        if not self._resetting.locked() and _inode(self.path) != self._inode:
-            await self.reset("it was deleted or replaced")
+    async def check(self) -> None:
+        await self._guarded(Database.check)
 
-    async def reset(self, reason: str) -> None:
+    async def reset_if_deleted(self) -> None:
+        if not self._resetting.locked() and (self._is_half_reset or self._db.is_unlinked):
+            await self.reset("it was deleted or replaced", is_a_fault=True)
+
+    async def reset(self, reason: str, *, is_a_fault: bool = False) -> None:
         generation = self.generation
         with anyio.CancelScope(shield=True):
             async with self._resetting:
@@ -74,14 +77,13 @@ class Index:
                 await self._db.close()
                 self._db = Database(self.path, _prepare, read_only=False)
                 self.generation += 1
-                self._inode = -1  # Should the rest fail, the next look at the file starts over.
+                self._is_half_reset = True  # Should the rest fail, the next look starts over.
                 self._remove_files()
-                await self._migrate()
+                await self._db.migrate(APPLICATION_ID, MIGRATIONS)
+                self._is_half_reset = False
+        if is_a_fault:
+            self.on_fault(reason)
         self.on_reset()
-
-    async def _migrate(self) -> None:
-        await self._db.migrate(APPLICATION_ID, MIGRATIONS)
-        self._inode = _inode(self.path)
 
     def _remove_files(self) -> None:
         for suffix in ("-wal", "-shm", ""):
@@ -98,18 +100,11 @@ class Index:
             if self._read_only:
                 raise
             if generation == self.generation:
-                await self.reset(str(error))
+                await self.reset(str(error), is_a_fault=True)
             raise IndexResetError("index.db was damaged and is being rebuilt") from error
         if generation != self.generation or self._resetting.locked():
             raise IndexResetError("index.db is being rebuilt")
         return result
-
-
-def _inode(path: Path) -> int:
-    try:
-        return path.stat().st_ino
-    except FileNotFoundError:
-        return 0
 
 
 def _prepare(db: Connection) -> None:
@@ -129,9 +124,3 @@ def get_meta(db: Connection, key: str) -> Any:
 
 def set_meta(db: Connection, key: str, value: str | int | None) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
-
-
-def check_integrity(db: Connection) -> None:
-    finding = db.execute("PRAGMA quick_check(1)").fetchone()[0]
-    if finding != "ok":
-        raise DamagedError(f"index.db fails its integrity check: {finding}")

@@ -127,6 +127,18 @@ def edges_of(db: Connection, claims: Collection[str], at: str = "9") -> dict[Edg
     return {Edge(*row[:3]): bool(row[3]) for row in rows}
 
 
+def contradictions(db: Connection) -> list[tuple[str, str]]:
+    sql = "SELECT claim, other FROM edges WHERE relation = ? AND until IS NULL"
+    return db.execute(sql, (Relation.CONTRADICTS,)).fetchall()
+
+
+def dangling_edges(db: Connection) -> list[str]:
+    """For each edge that holds and lacks a claim at one end, that claim's id."""
+    sql = """SELECT iif(claim IN (SELECT id FROM claims), other, claim) AS lost FROM edges
+        WHERE until IS NULL AND lost NOT IN (SELECT id FROM claims)"""
+    return [claim for [claim] in db.execute(sql)]
+
+
 def history(db: Connection, claims: Collection[str], until: str = "9") -> list[Happening]:
     sql = f"SELECT ts, what FROM history WHERE claim IN {EACH} AND ts <= ? ORDER BY rowid"
     return list(map(Happening._make, db.execute(sql, (listed(claims), until))))

@@ -25,6 +25,7 @@ class Listed:
     size: int
     signature: str
     modified: float
+    changed: float = 0.0  # Unlike `modified`, no program can set it back.
 
 
 @dataclass
@@ -150,7 +151,7 @@ class VaultFolder:
                 else:
                     signature = f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
                     listing.notes[key_of(relative)] = Listed(
-                        path, found.st_size, signature, found.st_mtime
+                        path, found.st_size, signature, found.st_mtime, found.st_ctime
                     )
         except (FileNotFoundError, NotADirectoryError):
             pass

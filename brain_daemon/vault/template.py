@@ -14,6 +14,13 @@ def blank(relative: str) -> bytes:
     return _TEMPLATE.joinpath(*relative.split("/")).read_bytes()
 
 
+def is_blank(vault: Path, relative: Path) -> bool:
+    """Is that file of the vault still just as `init` wrote it?"""
+    with suppress(OSError):
+        return blank(relative.as_posix()) == (vault / relative).read_bytes()
+    return False
+
+
 def add_missing(vault: Path) -> list[str]:
     """Overwrites nothing. Returns the files that it added."""
     for name in _EMPTY_FOLDERS:

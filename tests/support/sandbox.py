@@ -31,6 +31,7 @@ class Sandbox:
     def __init__(self, root: Path, command: str = BRAINCTL) -> None:
         self.root = root
         self.command = command
+        self.launcher: list[str] = []  # Words to put before the daemon's command.
         self.home = Home(root / "home")
         self.vault = root / "vault"
         self.inbox = root / "inbox"
@@ -45,6 +46,11 @@ class Sandbox:
         self.env["CLAUDE_CONFIG_DIR"] = str(root / "claude")
         self.env["BRAIN_NOTIFY__DESKTOP"] = "false"
         self.env["XDG_CONFIG_HOME"] = str(root / "xdg")
+        # Or once an hour a test would find a stranger in its inbox.
+        self.env["BRAIN_SCHEDULE__CANARY"] = "0 0 29 2 *"
+        # So that no test can reach the user's own systemd.
+        self.env["XDG_RUNTIME_DIR"] = str(root / "run")
+        self.env.pop("DBUS_SESSION_BUS_ADDRESS", None)
         self.env["BRAIN_OLLAMA__URL"] = f"http://127.0.0.1:{self._no_ollama.getsockname()[1]}"
 
     def set(self, **settings: object) -> None:
@@ -75,6 +81,16 @@ class Sandbox:
 
     def read(self, path: str) -> str:
         return (self.vault / path).read_text("utf-8")
+
+    def plug_in(self, source: str, **workers: str) -> None:
+        """Install a module `mine`, and these entry points for workers."""
+        about = self.root / "plugins" / "mine-1.dist-info"
+        about.mkdir(parents=True)
+        (about / "METADATA").write_text("Name: mine\nVersion: 1\n")
+        entries = "".join(f"{name} = {target}\n" for name, target in workers.items())
+        (about / "entry_points.txt").write_text(f"[brain_daemon.workers]\n{entries}")
+        (about.parent / "mine.py").write_text(source)
+        self.env["PYTHONPATH"] = str(about.parent)
 
     def run(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         return subprocess.run(
@@ -111,7 +127,11 @@ class Sandbox:
     def launch(self) -> subprocess.Popen[bytes]:
         with (self.root / "daemon.out").open("ab") as output:
             self.daemon = subprocess.Popen(
-                [self.command, "run"], env=self.env, cwd=self.root, stdout=output, stderr=output
+                [*self.launcher, self.command, "run"],
+                env=self.env,
+                cwd=self.root,
+                stdout=output,
+                stderr=output,
             )
         return self.daemon
 

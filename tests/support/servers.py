@@ -34,7 +34,7 @@ class Exchange(BaseHTTPRequestHandler):
 class Site:
     """`routes` maps a path to a function that answers it."""
 
-    def __init__(self) -> None:
+    def __init__(self, port: int = 0) -> None:
         self.routes: dict[str, Callable[[Exchange], object]] = {}
         self.requested: list[str] = []
         self.released = threading.Event()
@@ -49,7 +49,7 @@ class Site:
 
             do_POST = do_HEAD = do_GET  # noqa: N815
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
         self.port = self._server.server_address[1]
         self.url = f"http://127.0.0.1:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
@@ -70,8 +70,8 @@ class ScriptedOllama(Site):
     which waits for `released` and then takes the next step.
     """
 
-    def __init__(self, *models: str) -> None:
-        super().__init__()
+    def __init__(self, *models: str, port: int = 0) -> None:
+        super().__init__(port)
         self.models = list(models)
         self.script: list[Any] = [HANG]
         self.chats: list[dict[str, Any]] = []

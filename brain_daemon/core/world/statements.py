@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from brain_daemon.core.daily_line import MARK
 from brain_daemon.core.markdown import BLOCK_MARK, PAGE_MARK, Outline, outline
 from brain_daemon.core.note import split_frontmatter
 from brain_daemon.core.secrets import redacted
@@ -131,7 +132,7 @@ def headed_lines(shape: Outline) -> Iterator[tuple[int, str]]:
         is_ours = line.startswith(BLOCK_MARK) or (is_ours and not line.startswith("<!-- /brain:"))
         if number in titles:
             heading = titles[number]
-        elif line.strip() and number not in shape.literal_lines and not is_ours:
+        elif line.strip() and number not in shape.literal_lines and not (is_ours or MARK in line):
             yield number, heading
 
 

@@ -35,6 +35,11 @@ _LISTS: dict[str, Callable[[Any], Iterable[str]]] = {
     "routed": lambda row: [f"{bold('ADDED')} {row['text']} → {row['note']} {dim(row['id'])}"],
     "flagged": lambda row: [f"{bold('UNSURE')} {row['text']} {dim(row['id'])}"],
     "misses": show_miss,
+    "actions": lambda action: [action],
+    "stages": lambda row: [
+        f"{row['stage']:<9}{row['done']:,} done and {row['waiting']:,} waiting, "
+        f"of {row['given']:,} {row['counted']}"
+    ],
     "flags": lambda flag: [f"{bold('FLAG')} {flag}"],
 }
 
@@ -63,7 +68,8 @@ def run_job(name: str) -> Reply:
     """Run the job NAME.
 
     The jobs are rescan, maintain, truth-check, route, backfill, resolve, decay, promote, audit,
-    predict, exam and briefing. `audit` runs both `audit-trades` and `audit-findings`.
+    predict, exam, health, briefing, backup and canary. `audit` runs both `audit-trades` and
+    `audit-findings`.
     """
     return call("run_job", name=name)
 

@@ -31,15 +31,15 @@ def _choose_model(role: str, wanted: str, installed: list[str]) -> str | None:
     return installed[number - 1] if number else None
 
 
-def _folder(_context: click.Context, _option: click.Parameter, given: str | None) -> Path | None:
+def as_path(_context: click.Context, _option: click.Parameter, given: str | None) -> Path | None:
     return None if given is None else Path(given).expanduser().resolve()
 
 
 @click.command()
 @click.option(
-    "--vault", metavar="DIR", callback=_folder, help="New or existing.  [default: ~/vault]"
+    "--vault", metavar="DIR", callback=as_path, help="New or existing.  [default: ~/vault]"
 )
-@click.option("--inbox", metavar="DIR", callback=_folder, help="[default: ~/Desktop/brain-inbox]")
+@click.option("--inbox", metavar="DIR", callback=as_path, help="[default: ~/Desktop/brain-inbox]")
 @click.option("--embed-model", "embed", metavar="NAME", help="builtin, or an Ollama model.")
 @click.option("--distil-model", "distil", metavar="NAME", help="The Ollama model for summaries.")
 @click.option("--reason-model", "reason", metavar="NAME", help="The Ollama model for answers.")
@@ -57,9 +57,10 @@ def init(**choices: Any) -> Reply:
 
 
 @click.command()
+@click.option("--quiet", is_flag=True, help="Log only to the file, as the service does.")
 @prints(lambda _: [])
-def run() -> None:
+def run(quiet: bool) -> None:
     """Run the daemon in the foreground, until Ctrl-C or SIGTERM."""
     from brain_daemon.runtime import daemon
 
-    daemon.run(Home.from_environment())
+    daemon.run(Home.from_environment(), quiet=quiet)

@@ -9,9 +9,11 @@ from brain_daemon import __version__
 from brain_daemon.core.errors import UsageError
 from brain_daemon.interfaces.cli import (
     agents,
+    backups,
     beliefs,
     demo,
     forecasts,
+    health,
     hypotheses,
     jobs,
     kills,
@@ -21,13 +23,14 @@ from brain_daemon.interfaces.cli import (
     oversight,
     records,
     review,
+    service,
     sources,
     status,
 )
 from brain_daemon.interfaces.cli.output import print_json_error
 
 _GROUPS: dict[str, list[click.Command]] = {
-    "Start": [demo.demo, lifecycle.init, lifecycle.run, status.status],
+    "Start": [demo.demo, lifecycle.init, lifecycle.run, service.service, status.status],
     "Notes": [notes.ask, notes.capture, nightly.brief, nightly.truth, nightly.exam],
     "Killed beliefs": [kills.check, kills.kill, kills.kills, kills.revive],
     "Beliefs": [
@@ -45,6 +48,7 @@ _GROUPS: dict[str, list[click.Command]] = {
     "Bots": [oversight.verdicts, oversight.oversight],
     "Events": [sources.sources, records.event, records.decisions],
     "Agents": [agents.hooks, agents.mcp, agents.edits, agents.traces],
+    "Health": [health.health, health.doctor, health.watchdog, backups.backup, backups.restore],
     "Upkeep": [status.sync, status.rebuild, jobs.job, status.pause, status.resume],
 }
 

@@ -6,6 +6,7 @@ import click
 
 from brain_daemon.core.score_wording import log_state
 from brain_daemon.home import Home
+from brain_daemon.interfaces.cli.health import coloured
 from brain_daemon.interfaces.cli.output import Reply, alarming, bold, call, dim, plural, prints
 from brain_daemon.runtime import client
 
@@ -52,7 +53,7 @@ def _show_status(reply: Reply) -> Iterator[str]:
     if reply["running"]:
         yield bold(f"Running (pid {reply['pid']}, version {reply['version']})")
     else:
-        yield f"{alarming('Not running.')} Start it with `brainctl run`."
+        yield f"{alarming('Not running.')} Use `brainctl service start`, or `brainctl run`."
     if reply["vault"]:
         yield _counts(reply)
     rows = {name: reply[name] for name in ("vault", "inbox", "home") if reply[name]} | reply[
@@ -62,6 +63,8 @@ def _show_status(reply: Reply) -> Iterator[str]:
         rows["workers"] = (
             f"{sum(w['state'] == 'running' for w in workers)} of {len(workers)} running"
         )
+    if reply["health"]:
+        rows["health"] = coloured(reply["health"]) + dim(" (`brainctl health`)")
     yield from (f"  {name:<9}{value}" for name, value in rows.items())
     for worker in workers:
         if worker["state"] != "running" or worker["restarts"]:
@@ -78,6 +81,11 @@ def _show_status(reply: Reply) -> Iterator[str]:
     yield from _section(bold("Bots"), bots)
     captured = [f"{row['name']} → {row['path']}" for row in reply["recent_captures"]]
     yield from _section(bold("Latest captures"), captured)
+    over = [
+        f"{row['what']} " + dim(f"{row['ts'][:16]}Z{_times(row['times'])}")
+        for row in reply["incidents"]
+    ]
+    yield from _section(bold("In the last day"), over)
     yield from _attention(reply)
 
 

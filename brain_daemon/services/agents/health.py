@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from brain_daemon.services import status
 from brain_daemon.services.brain import Brain
+from brain_daemon.services.health.summary import Kept
 from brain_daemon.services.operation import AGENT_ONLY, Call, Operation, Request
 
 
@@ -20,7 +21,8 @@ class HealthReply(BaseModel):
 async def check(brain: Brain) -> HealthReply:
     standing, workers = await status.standing(brain), brain.workers() if brain.workers else []
     counts, running = standing.counts, sum(worker["state"] == "running" for worker in workers)
-    models = brain.models
+    models, summary = brain.models, brain.state(Kept).summary
+    verdict = summary.verdict if summary else "not measured"
     found = {
         "daemon": (
             0 < running == len(workers),
@@ -33,6 +35,7 @@ async def check(brain: Brain) -> HealthReply:
         "events": (True, f"{counts.events} in the log"),
         "models": (not models.missing, "not downloaded" if models.missing else "ready"),
         "problems": (not standing.problems, f"{len(standing.problems)} in `brainctl status`"),
+        "vitals": (verdict not in ("degraded", "unhealthy"), verdict),
         "review": (True, f"{counts.review} waiting for the owner"),
     }
     targets = {name: Target(healthy=ok, detail=detail) for name, (ok, detail) in found.items()}

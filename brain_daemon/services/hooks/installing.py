@@ -70,6 +70,17 @@ def uninstall(home: Home, path: Path) -> dict[str, Any]:
     return reply
 
 
+def fault(home: Home, path: Path) -> str | None:
+    """Why the hooks that were put in these settings would not reach this brain."""
+    try:
+        settings = _read(path)[1]
+        if claude_settings.has_hooks(settings, _program(home, "brain-hook")):
+            return None
+    except (UnreadableError, OSError) as error:
+        return str(error)
+    return f"{path} lacks a hook, or names another home or installation."
+
+
 def _program(home: Home, name: str) -> str:
     """By its whole path and with its home, as Claude Code has another environment."""
     program = shlex.quote(str(Path(sys.executable).with_name(name)))

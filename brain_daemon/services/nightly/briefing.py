@@ -29,6 +29,7 @@ from brain_daemon.services import (
     sources,
 )
 from brain_daemon.services.brain import Brain
+from brain_daemon.services.health import history
 from brain_daemon.services.nightly import agenda, corrections
 from brain_daemon.services.nightly.agenda import Entry
 from brain_daemon.services.nightly.amending import AmendmentRow
@@ -122,6 +123,11 @@ async def _gather(brain: Brain) -> Briefing:
             f"The source {row.name}: {row.state}"
             for row in await sources.rows(brain)
             if row.state != "ok"
+        ]
+        + [
+            f"Health is {day.verdict}. See `brainctl health`."
+            for day in await history.snapshots(brain, 1)
+            if day.verdict in ("degraded", "unhealthy")
         ],
     )
 

@@ -20,6 +20,7 @@ from brain_daemon.services.oversight.tailing import Following
 from brain_daemon.services.signals import Progress
 from brain_daemon.sources.log_files import Found, Log
 from brain_daemon.store import trade_log
+from brain_daemon.waiting import Lock
 
 _END_BYTES = 256_000
 _LOOKED_UP_AT_ONCE = 500
@@ -33,7 +34,7 @@ _PATIENCE_SECONDS = 5
 class _Auditor:
     log: Log | None = None
     checked: Found | None = None  # The files as they were at the last look with nothing amiss.
-    turn: anyio.Lock = field(default_factory=anyio.Lock)
+    turn: Lock = field(default_factory=Lock)
 
 
 @dataclass

@@ -78,6 +78,16 @@ def _score(groups: Sequence[Group]) -> Score:
     return score
 
 
+async def overall(brain: Brain, since: str) -> Score:
+    """Of every bot's verdicts that were in time."""
+    groups = [
+        group
+        for bot in await brain.journal.read(verdicts.bots)
+        for group in await brain.journal.read(verdicts.groups, bot, since)
+    ]
+    return _score([group for group in groups if not group.is_late])
+
+
 async def of_a_bot(brain: Brain, bot: str, since: str = "") -> BotReport:
     groups = await brain.journal.read(verdicts.groups, bot, since)
     in_time, counts = [group for group in groups if not group.is_late], Counter[str]()

@@ -16,6 +16,7 @@ from brain_daemon.services import kill_list
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.kill_list import KillFile
 from brain_daemon.services.oversight import desks, rule_faults
+from brain_daemon.services.oversight.switch import live_switch
 from brain_daemon.sources import service_files
 
 
@@ -83,7 +84,7 @@ def _read(brain: Brain, definition: Path) -> Terms:
             texts[path] = decode(brain.vault.bytes_of(path) or b"").text
         except (BrainError, OSError) as error:
             faults[path] = f"{path} cannot be read: {error}"
-    switch = service_files.live_switch(definition, brain.home.root)
+    switch = live_switch(definition, brain.home.root)
     live_bots = live_gates.listed_bots(texts[LIVE_BOTS])
     return Terms([], _lessons(texts[FINDINGS]), switch, live_bots, faults)
 

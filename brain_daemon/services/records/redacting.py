@@ -11,7 +11,7 @@ from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Channel, Event, Kind, NewEvent
 from brain_daemon.core.governance import HOOK_SOURCE, PROPOSAL_SOURCE
 from brain_daemon.core.secrets import redacted
-from brain_daemon.services import indexing
+from brain_daemon.services import backups, indexing
 from brain_daemon.services.operation import OWNER_ONLY, Call, EventId, Line, Operation, Request
 from brain_daemon.store import event_log, records
 
@@ -67,7 +67,12 @@ async def _redact(call: Call, request: RedactRequest) -> RedactReply:
         await brain.index.reset("an event was redacted")
         await indexing.refresh(brain, progress=call.progress)
     record = (await journal.read(records.by_ids, [event.id])).get(event.id)
-    notices = ["Backups, exports and other events may still hold the secret, so change it too."]
+    notices = ["Archives, exports and other events may still hold the secret, so change it too."]
+    try:
+        if replaced := await backups.replace_those_with(brain, event.id):
+            notices.append(f"The nightly backups that held it ({replaced}) gave way to a new one.")
+    except BrainError as error:
+        notices.append(f"The nightly backups still hold it: {error} Then run this again.")
     notices += [f"It became {record.note}. Edit that."] if record and record.note else []
     return RedactReply(event_id=event.id, changed=is_changed, notices=notices)
 

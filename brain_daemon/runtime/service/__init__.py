@@ -1,0 +1,1 @@
+"""The daemon and its watchdog as launchd agents, or as systemd user units."""

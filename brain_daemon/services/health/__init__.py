@@ -1,0 +1,1 @@
+"""Whether the beliefs are sound, and whether the brain itself still works."""

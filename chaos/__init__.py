@@ -1,0 +1,1 @@
+"""Run the real daemon under load, break things, and account for every input."""
