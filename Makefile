@@ -13,7 +13,9 @@ run: install
 
 install: .venv/installed
 
+# The tests start hundreds of processes, and some environments keep Python from caching bytecode.
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q brain_daemon workers
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 test-long: .venv/installed-dev

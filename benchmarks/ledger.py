@@ -104,6 +104,7 @@ def vitals(data: Path) -> Iterator[Figure]:
         count = brain.call("sync")["counts"]["claims"]
         for word in ("cells", "patients", "protein", "risk", "mice"):
             brain.call("ask", query=word, limit=1000)
+        brain.call("sync")
         times = [seconds(partial(brain.call, "health")) for _ in range(10)]
         in_use = brain.call("health")["beliefs"]["in_use"]
         name = f"Vitals of {count:,} claims, {in_use:,} in use: worst of 10 (p50)"

@@ -79,6 +79,7 @@ def test_the_main_job_from_init_to_sigterm(tmp_path):
         box.close()
 
 
+@pytest.mark.long
 def test_edits_are_followed_even_after_the_vault_or_the_index_is_replaced(box, no_models):
     box.start()
     note = box.write("a/note.md", "aardvark")
@@ -192,6 +193,7 @@ def test_the_socket_speaks_json_rpc_however_the_bytes_arrive(box, no_models):
     assert (batched["id"], batched["result"]["matches"]) == (4, [])
 
 
+@pytest.mark.long
 def test_a_bad_config_edit_is_shown_and_stops_only_the_next_start(box, no_models):
     box.start()
     box.configure("[olama]")

@@ -1,10 +1,11 @@
 """A belief: a claim with its rewordings, weighed on one day. "Currently valid" is defined here."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from enum import StrEnum
+from operator import attrgetter
 from typing import NamedTuple
 
 from brain_daemon.core import evidence
@@ -15,6 +16,9 @@ from brain_daemon.core.kill_entries import is_name
 
 IN_USE_DAYS = 90
 _FINDING_ROLES = (Role.FINDING, Role.UNCONFIRMED)
+_STAKED = (*_FINDING_ROLES, Role.HYPOTHESIS)
+_NOT_STATING = frozenset({Role.CONTRADICTION})
+_NOT_UPHOLDING = _NOT_STATING | {Role.ABANDONED}
 UNSTATED = "no note states it any more"
 
 
@@ -22,6 +26,9 @@ class Status(StrEnum):
     ACTIVE = "active"
     DEPRECATED = "deprecated"
     KILLED = "killed"
+
+
+_ACTIVE = (Status.ACTIVE, None, None)
 
 
 class Relation(StrEnum):
@@ -108,8 +115,7 @@ class Belief:
 
     @property
     def in_use(self) -> bool:
-        is_staked = self.is_finding or Role.HYPOTHESIS in self.roles
-        return self.is_valid and (is_staked or self.is_recently_used)
+        return (self.is_recently_used or not self.roles.isdisjoint(_STAKED)) and self.is_valid
 
     @property
     def is_decayed(self) -> bool:
@@ -123,7 +129,8 @@ class Belief:
 
     @property
     def last_supported(self) -> str | None:
-        return max((s.date for s in self.sources if s.polarity == evidence.FOR), default=None)
+        days = [source.date for source in self.sources if source.polarity == evidence.FOR]
+        return max(days) if days else None
 
 
 class Ageing(NamedTuple):
@@ -139,35 +146,39 @@ class Ageing(NamedTuple):
 
 def weigh(records: Records, ageing: Ageing) -> list[Belief]:
     """One belief for each set of rewordings, the oldest first."""
-    pieces: dict[str, list[Evidence]] = defaultdict(list)
-    groups = list(_rewordings(records))
-    group_of = {claim.id: group[0].id for group in groups for claim in group}
+    groups = _rewordings(records)
+    group_of = {claim.id: at for at, group in enumerate(groups) for claim in group}
+    pieces: list[list[Evidence]] = [[] for _ in groups]
     for piece in records.evidence:
         pieces[group_of[piece.claim]].append(piece)
-    ties: dict[tuple[str, str], list[str]] = defaultdict(list)
+    ties: dict[str, dict[int, list[str]]] = {relation: defaultdict(list) for relation in Relation}
     for edge in records.edges:
-        ties[edge.relation, group_of[edge.claim]].append(edge.other)
-    standing = {
-        group[0].id: _standing(
-            group, pieces[group[0].id], ties.get((Relation.RESTATES_KILL, group[0].id), ()), records
-        )
-        for group in groups
-    }
+        ties[edge.relation][group_of[edge.claim]].append(edge.other)
+    restated, inherits = ties[Relation.RESTATES_KILL], ties[Relation.INHERITS]
+    roles = [frozenset([piece.role for piece in own]) for own in pieces]
+    standing = [
+        _standing(group, roles[at], restated.get(at, ()), records)
+        for at, group in enumerate(groups)
+    ]
     used_since = (ageing.today - timedelta(IN_USE_DAYS)).isoformat()
+    used = {group_of[c.id] for c in records.claims.values() if (c.last_used or "") >= used_since}
     beliefs = []
-    for group in groups:
-        own = pieces[group[0].id]
-        roles, sources = frozenset(piece.role for piece in own), evidence.independent_sources(own)
-        # A source's later notes have no say, so a copy in another folder changes nothing.
-        deciding = [source.pieces[0] for source in sources] or own
-        domain = next((piece.domain for piece in deciding if piece.domain), DEFAULT_DOMAIN)
-        if not roles.isdisjoint(_FINDING_ROLES):
-            others = {group_of[c] for c in ties.get((Relation.INHERITS, group[0].id), ())}
-            inherited = [p for g in sorted(others) if not standing[g][1] for p in pieces[g]]
+    for at, group in enumerate(groups):
+        own, (status, reason, successor) = pieces[at], standing[at]
+        sources = evidence.independent_sources(own)
+        domain = _domain(sources, own)
+        if at in inherits and not roles[at].isdisjoint(_FINDING_ROLES):
+            others = sorted(
+                {group_of[claim] for claim in inherits[at]}, key=lambda g: groups[g][0].id
+            )
+            inherited = [piece for g in others if not standing[g][1] for piece in pieces[g]]
             sources = evidence.independent_sources(own + inherited)
         half_life = ageing.half_life(domain)
-        status, reason, successor = standing[group[0].id]
-        stating = [piece for piece in own if piece.role != Role.CONTRADICTION]
+        stating = (
+            own
+            if roles[at].isdisjoint(_NOT_STATING)
+            else [p for p in own if p.role not in _NOT_STATING]
+        )
         beliefs.append(
             Belief(
                 claim=_leading(group, stating),
@@ -177,9 +188,9 @@ def weigh(records: Records, ageing: Ageing) -> list[Belief]:
                 successor=successor,
                 domain=domain,
                 half_life=half_life,
-                roles=roles,
-                is_narration=bool(stating) and all(piece.is_narration for piece in stating),
-                is_recently_used=any((claim.last_used or "") >= used_since for claim in group),
+                roles=roles[at],
+                is_narration=_is_narration(stating),
+                is_recently_used=at in used,
                 pieces=own,
                 sources=sources,
                 posterior=evidence.posterior(sources, ageing.today, half_life),
@@ -188,18 +199,37 @@ def weigh(records: Records, ageing: Ageing) -> list[Belief]:
     return beliefs
 
 
+def _domain(sources: list[Source], pieces: list[Evidence]) -> str:
+    """A source's later notes have no say, so a copy in another folder changes nothing."""
+    for piece in pieces if len(sources) in (0, len(pieces)) else [s.pieces[0] for s in sources]:
+        if piece.domain:
+            return piece.domain
+    return DEFAULT_DOMAIN
+
+
+def _is_narration(stating: list[Evidence]) -> bool:
+    return bool(stating and stating[0].is_narration) and all(p.is_narration for p in stating)
+
+
 def by_wording(beliefs: Sequence[Belief]) -> dict[str, Belief]:
     return {claim.id: belief for belief in beliefs for claim in belief.wordings}
 
 
-def _rewordings(records: Records) -> Iterator[list[Claim]]:
-    claims = sorted(records.claims.values(), key=lambda claim: claim.sequence)
+def _rewordings(records: Records) -> list[list[Claim]]:
+    claims = sorted(records.claims.values(), key=attrgetter("sequence"))
     links: dict[str, list[str]] = defaultdict(list)
     for edge in records.edges:
         if edge.relation == Relation.SAME:
             links[edge.claim].append(edge.other)
-    for group in evidence.sharing_a_key([(c.id, *links.get(c.id, ())) for c in claims]):
-        yield [claims[at] for at in group]
+            links.setdefault(edge.other, [])
+    merged = [claim for claim in claims if claim.id in links]
+    groups = evidence.sharing_a_key([(claim.id, *links[claim.id]) for claim in merged])
+    led_by = {merged[group[0]].id: [merged[at] for at in group] for group in groups}
+    return [
+        led_by.get(claim.id) or [claim]
+        for claim in claims
+        if claim.id not in links or claim.id in led_by
+    ]
 
 
 def _leading(group: list[Claim], stating: list[Evidence]) -> Claim:
@@ -212,16 +242,17 @@ def _leading(group: list[Claim], stating: list[Evidence]) -> Claim:
 
 
 def _standing(
-    group: list[Claim], pieces: list[Evidence], restated: Sequence[str], records: Records
+    group: list[Claim], roles: frozenset[str], restated: Sequence[str], records: Records
 ) -> tuple[Status, str | None, str | None]:
-    for claim_id in (*(claim.id for claim in group), *restated):
+    ids = [claim.id for claim in group]
+    for claim_id in (*ids, *restated):
         if claim_id in records.kills:
             return Status.KILLED, records.kills[claim_id] or "it is on the kill list", None
-    ruling = max((records.rulings[c.id] for c in group if c.id in records.rulings), default=None)
-    if ruling and ruling.is_retired:
+    rulings = [records.rulings[claim_id] for claim_id in records.rulings.keys() & ids]
+    if rulings and (ruling := max(rulings)).is_retired:
         return Status.DEPRECATED, ruling.why or "the owner retired it", ruling.successor
-    if all(piece.role == Role.CONTRADICTION for piece in pieces):
+    if roles <= _NOT_STATING:
         return Status.DEPRECATED, UNSTATED, None
-    if all(piece.role in (Role.CONTRADICTION, Role.ABANDONED) for piece in pieces):
+    if roles <= _NOT_UPHOLDING:
         return Status.DEPRECATED, "its hypothesis is closed", None
-    return Status.ACTIVE, None, None
+    return _ACTIVE

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 DECAYED_BELOW = 0.35
@@ -39,22 +39,20 @@ class Evidence(NamedTuple):
     is_narration: bool
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """Notes that share an identity, a URL or their text. Together they count once."""
 
     pieces: Sequence[Evidence]
+    date: str
+    polarity: int
 
-    @property
-    def date(self) -> str:
-        """A repeat of a source is no news, so only the owner's check can make it younger."""
-        verified = [piece.date for piece in self.pieces if piece.is_verified]
-        return max(verified) if verified else min(piece.date for piece in self.pieces)
-
-    @property
-    def polarity(self) -> int:
-        """A source that is cited both ways counts against, which is the safe side."""
-        return min(piece.polarity for piece in self.pieces)
+    @classmethod
+    def of(cls, pieces: Sequence[Evidence]) -> "Source":
+        # A repeat of a source is no news, so only the owner's check can make it younger.
+        verified = [piece.date for piece in pieces if piece.is_verified]
+        day = max(verified) if verified else min(piece.date for piece in pieces)
+        # One that is cited both ways counts against, which is the safe side.
+        return cls(pieces, day, min(piece.polarity for piece in pieces))
 
     @property
     def url(self) -> str | None:
@@ -77,14 +75,14 @@ class Posterior(NamedTuple):
 
 def independent_sources(pieces: Iterable[Evidence]) -> list[Source]:
     counted = [piece for piece in pieces if piece.polarity != UNCOUNTED]
+    if len(counted) == 1:  # Nearly always.
+        return [Source(counted, counted[0].date, counted[0].polarity)]
     keys = [(piece.note, piece.url, piece.fingerprint) for piece in counted]
-    return [Source([counted[at] for at in group]) for group in sharing_a_key(keys)]
+    return [Source.of([counted[at] for at in group]) for group in sharing_a_key(keys)]
 
 
 def sharing_a_key(keys: Sequence[Sequence[str | None]]) -> list[list[int]]:
     """Group the positions that share any key, directly or through others."""
-    if len(keys) == 1:
-        return [[0]]
     leaders = list(range(len(keys)))
 
     def leader(at: int) -> int:
@@ -104,6 +102,7 @@ def sharing_a_key(keys: Sequence[Sequence[str | None]]) -> list[list[int]]:
     return list(groups.values())
 
 
+@lru_cache(maxsize=8192)
 def weight(day: str, today: date, half_life: float) -> float:
     age = max(0, (today - date.fromisoformat(day)).days)
     return math.pow(2, -age / half_life)

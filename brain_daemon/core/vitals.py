@@ -103,8 +103,10 @@ def read(record: Record) -> Reading:
     graded = forecasting.graded(forecasts)
     stale_before = (record.today - timedelta(STALE_DAYS)).isoformat()
     in_use = [belief for belief in valid if belief.in_use]
+    using = {belief.id for belief in in_use}
     low = [belief for belief in valid if belief.posterior.trust < LOW_TRUST]
     stale = [belief for belief in valid if _last_verified(belief) <= stale_before]
+    low_in_use, stale_in_use = ([b for b in some if b.id in using] for some in (low, stale))
     dissonance = _dissonance(valid, record.contradictions)
     errors = {
         "forecasts": Measure(scoring.brier(graded), len(graded), _FEWEST_GRADED, "forecasts"),
@@ -118,15 +120,17 @@ def read(record: Record) -> Reading:
             "free_energy": _mean(errors),
             "calibration": Measure(calibration_error, len(graded), _FEWEST_FOR_BINS, "forecasts"),
             "dissonance": dissonance,
-            "low_trust": _among(in_use, sorted(low, key=lambda belief: belief.posterior.trust)),
-            "staleness": _among(in_use, sorted(stale, key=_last_verified)),
+            "low_trust": _among(
+                in_use, sorted(low_in_use, key=lambda belief: belief.posterior.trust)
+            ),
+            "staleness": _among(in_use, sorted(stale_in_use, key=_last_verified)),
         },
         beside={
             "valid": len(valid),
             "in_use": len(in_use),
             "not_in_use": len(valid) - len(in_use),
-            "not_in_use_low_trust": sum(not belief.in_use for belief in low),
-            "not_in_use_stale": sum(not belief.in_use for belief in stale),
+            "not_in_use_low_trust": len(low) - len(low_in_use),
+            "not_in_use_stale": len(stale) - len(stale_in_use),
             "retired": len(record.beliefs) - len(valid),
             "forecasts_on_retired": len(forecasting.graded(record.forecasts)) - len(graded),
         },
@@ -137,8 +141,11 @@ def read(record: Record) -> Reading:
 
 def _last_verified(belief: Belief) -> str:
     # A promoted finding's own entry is no source, and yet the owner's date on it is a check.
-    checks = [p.date for p in belief.pieces if p.is_verified and p.polarity != AGAINST]
-    return max([belief.last_supported or "", *checks])
+    day = belief.last_supported or ""
+    for piece in belief.pieces:
+        if piece.is_verified and piece.polarity != AGAINST:
+            day = max(day, piece.date)
+    return day
 
 
 def _is_overdue(forecast: Forecast, today: date) -> bool:
@@ -152,14 +159,13 @@ def _rate(share: Share, needs: int, counted: str, culprits: Sequence[Belief] = (
     return Measure(value, share.n, needs, counted, culprits)
 
 
-def _among(in_use: Sequence[Belief], at_fault: Iterable[Belief]) -> Measure:
-    culprits = [belief for belief in at_fault if belief.in_use]
+def _among(in_use: Sequence[Belief], culprits: Sequence[Belief]) -> Measure:
     return _rate(Share(len(culprits), len(in_use)), _FEWEST_IN_USE, "beliefs in use", culprits)
 
 
-def _dissonance(valid: Sequence[Belief], edges: Iterable[tuple[str, str]]) -> Measure:
+def _dissonance(valid: Sequence[Belief], edges: Sequence[tuple[str, str]]) -> Measure:
     """A contradiction ends when either side is retired, or the owner has chosen between them."""
-    known = by_wording(valid)
+    known = by_wording(valid) if edges else {}
     pairs: dict[frozenset[str], Belief] = {}
     for edge in edges:
         sides = [known[claim] for claim in edge if claim in known and not known[claim].has_lost]

@@ -11,7 +11,8 @@ _TRIM_EVERY_SECONDS = 10
 
 def collect_less_often() -> None:
     """At Python's default of 700 objects, collecting takes a third of weighing a large ledger."""
-    gc.set_threshold(20_000, 20, 20)
+    gc.set_threshold(100_000, 20, 20)
+    gc.freeze()  # The modules are there to stay, and need not be looked through again.
 
 
 async def run(worker: Worker) -> None:

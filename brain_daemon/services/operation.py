@@ -37,7 +37,8 @@ class Call:
 
 
 class Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    # A command uses one of them, and should not wait for all to be built.
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 def _not_blank(text: str) -> str:

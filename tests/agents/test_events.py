@@ -245,6 +245,7 @@ async def test_an_open_brane_log_comes_in_whole_once_and_with_no_more_trust_than
         await do("import_events", file=str(box.home.config))
 
 
+@pytest.mark.long
 def test_an_export_imports_into_another_brain_through_the_commands(box):
     flags = ["event", "record", "--source", "s", "--type", "decision"]
     (box.root / "p.json").write_text('{"summary": "Use Postgres"}', "utf-16")

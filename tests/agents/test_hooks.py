@@ -26,6 +26,7 @@ def said(role, *blocks, **flags):
     return {"type": role, "message": {"content": content}, **flags}
 
 
+@pytest.mark.long
 def test_a_session_with_the_real_judge(box):
     box.write(IDENTITY, "# Identity\nI run two bots. 我" + "x" * 9000)
     box.write(

@@ -122,6 +122,7 @@ def test_skilled_vetoes_go_live():
     assert chance.live_by_skill(20) >= 18
 
 
+@pytest.mark.long
 def test_rules_are_seldom_suggested_on_shuffled_outcomes_and_mostly_on_real_ones():
     assert chance.suggested(100, 60, shuffled=True) <= 3
     assert chance.suggested(800, 10, shuffled=False) >= 8

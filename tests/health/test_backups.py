@@ -81,6 +81,7 @@ async def test_a_damaged_log_is_never_written_and_its_tail_is_saved(box, do, no_
     assert "--force" in box.json("restore", exit_code=1)["error"]["message"]
 
 
+@pytest.mark.long
 async def test_a_log_that_is_deleted_under_the_daemon_is_saved_and_takes_no_more(
     box, do, no_models
 ):
@@ -96,6 +97,7 @@ async def test_a_log_that_is_deleted_under_the_daemon_is_saved_and_takes_no_more
     assert readings(box) == 3
 
 
+@pytest.mark.long
 async def test_a_damaged_backup_is_passed_over(box, do, clock, no_models):
     for _ in range(2):
         clock.advance(days=1)
@@ -133,6 +135,7 @@ def elsewhere(tmp_path):
         yield other
 
 
+@pytest.mark.long
 def test_a_running_brain_moves_whole_to_another_user_and_other_paths(box, elsewhere, no_models):
     box.env["HOME"] = str(box.root)
     bots.append(bots.add_bot(box), {"id": "t1", "price": 0.9}, {"id": "t1", "pnl": -3})
@@ -167,6 +170,7 @@ def test_a_running_brain_moves_whole_to_another_user_and_other_paths(box, elsewh
     assert len(list(elsewhere.home.originals.rglob("*.txt"))) == 1
 
 
+@pytest.mark.long
 def test_restoring_overwrites_no_note_and_may_follow_an_init(box, elsewhere, no_models):
     box.write("a.md", "theirs")
     box.json("kill", "Tea is bad", "--why", "it is not")
@@ -185,6 +189,7 @@ def test_restoring_overwrites_no_note_and_may_follow_an_init(box, elsewhere, no_
     assert (clash.read_text(), len(elsewhere.json("kills")["kills"])) == ("edited since", 1)
 
 
+@pytest.mark.long
 def test_a_broken_or_crafted_archive_changes_nothing(box, elsewhere, no_models):
     whole = box.root / box.json("backup")["path"]
     data, crafted = whole.read_bytes(), io.BytesIO()

@@ -143,6 +143,7 @@ def faults(box):
     return {check["name"]: check["fix"] for check in checks if check["state"] == "fail"}
 
 
+@pytest.mark.long
 def test_the_doctor_gives_the_command_that_fixes_each_fault(box, no_models):
     box.json("hooks", "install")
     box.json("job", "run", "backup")
@@ -166,6 +167,7 @@ def test_a_refusal_by_macos_names_the_binary_to_grant(tmp_path):
     assert permissions.remedy(PermissionError(13, ""), tmp_path, "darwin").startswith("chmod")
 
 
+@pytest.mark.long
 def test_status_tells_of_a_crash_and_of_a_second_daemon(box, no_models):
     daemon = box.start()
     eventually(box.home.heartbeat.exists)

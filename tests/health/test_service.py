@@ -61,6 +61,7 @@ def test_the_plists_hold_a_command_and_an_environment_that_work(odd):
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="it needs systemd's tools")
+@pytest.mark.long
 def test_the_units_verify_and_hold_a_command_and_an_environment_that_work(odd):
     units = list(map(Path, odd.json("service", "install", "--no-start")["files"]))
     Path(odd.env["XDG_RUNTIME_DIR"]).mkdir()
@@ -104,6 +105,7 @@ def test_installing_again_keeps_the_owners_variables_and_takes_none_from_the_she
 
 
 @on_linux
+@pytest.mark.long
 def test_with_no_manager_to_reach_it_says_so_and_uninstalling_keeps_the_data(box, no_models):
     box.json("kill", "Tea is bad", "--why", "it is not")
     assert "has not loaded them" in box.json("service", "install", exit_code=1)["error"]["message"]

@@ -63,6 +63,7 @@ def test_a_bot_earns_its_way_to_live_and_is_blocked_through_the_copied_client(bo
     assert box.run("oversight", "audit").returncode == 1
 
 
+@pytest.mark.long
 def test_the_audit_sees_a_tailer_that_has_stopped(box, told):
     log = add_bot(box)
     plugin = box.root / "plugins" / "stall-1.dist-info"
