@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: run install test test-imap test-long test-ollama test-ssh test-systemd test-voice test-wheel chaos chaos-short lint bench docs lock leaning judge-graph
+.PHONY: run install test test-browser test-imap test-long test-ollama test-ssh test-systemd test-voice test-wheel chaos chaos-short lint bench docs lock leaning judge-graph
 
 run: install
 	$(BIN)/brainctl init
@@ -37,6 +37,10 @@ test-imap: .venv/installed-dev
 test-voice: .venv/installed-dev
 	$(PIP) -r requirements-voice.lock
 	$(BIN)/pytest -m voice
+
+# Needs Chromium on the PATH, or the one that CHROMIUM names.
+test-browser: .venv/installed-dev
+	$(BIN)/pytest -m browser
 
 # Needs root and systemd's binary. It starts a user manager of its own.
 test-systemd: .venv/installed-dev

@@ -8,6 +8,7 @@ from benchmarks import (
     agents,
     beliefs,
     chance,
+    dashboard,
     datasets,
     footprint,
     kill_check,
@@ -45,6 +46,7 @@ def main() -> None:
         "chatter": lambda: truth.among_chatter(data) if data else [],
         "judge": lambda: truth.judge(data) if data else [],
         "mailbox": lambda: mailbox.run(data) if data else [],
+        "dashboard": lambda: dashboard.run(data) if data else [],
         "chance": chance.run,
         "scifact": lambda: recall.scifact(data) if data else [],
     }

@@ -31,6 +31,7 @@ class Home:
         self.links = self.root / "links"
         self.traces_db = self.root / "traces.db"
         self.mcp_token = self.root / "mcp-token"
+        self.web_token = self.root / "web-token"
         self.fetched = self.root / "fetched"
         self.speech = self.root / "speech"
         self.hooks = self.root / "hooks"

@@ -9,6 +9,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import httpx
+
 from tests.support import documents
 from tests.support.sandbox import Sandbox, eventually
 
@@ -36,6 +38,11 @@ def main_job(brain: Sandbox) -> None:
     assert brain.json("check", relapse, exit_code=1)["matches"][0]["why"] == "it lost"
     log.write_text('{"id": 1, "price": 0.2}\n')
     assert eventually(lambda: brain.json("verdicts")["verdicts"])[0]["verdict"] == "veto"
+    with httpx.Client(follow_redirects=True, trust_env=False) as browser:
+        today = browser.get(brain.json("open", "--no-browser")["url"]).raise_for_status()
+        browser.get(today.url.join("/static/graph.js")).raise_for_status()
+    for manager in ("launchd", "systemd"):
+        assert brain.json("service", "show", "--manager", manager)["files"]
     assert not any(worker["restarts"] for worker in brain.json("status")["workers"])
 
 

@@ -27,9 +27,19 @@ OWNERS_COMMANDS = (
         "event redact",
         "oversight audit",
     ),
-    *("hooks", "init", "undo", "sources read", "service", "restore", "backup", "health tune"),
+    *(
+        "hooks",
+        "init",
+        "undo",
+        "sources read",
+        "service",
+        "restore",
+        "backup",
+        "health tune",
+        "open",
+    ),
 )
-_BARE_COMMANDS = ("adopt", "init", "restore", "backup", "health tune")
+_BARE_COMMANDS = ("adopt", "init", "restore", "backup", "health tune", "open")
 _TIMEOUT_SECONDS = 10
 _OUR_COMMAND = re.compile(r"(?:^|[/\s'])brain-hook'? \w+$")
 

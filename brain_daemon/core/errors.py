@@ -13,6 +13,10 @@ class UsageError(BrainError):
     kind = "usage"
 
 
+class NotFoundError(BrainError):
+    """What was named is not there."""
+
+
 class ConfigError(BrainError):
     kind = "config"
 

@@ -70,23 +70,27 @@ def says_private(text: str) -> bool:
     return any(map(is_yes, stated))
 
 
+def properties_and_body(text: str) -> tuple[dict[str, list[str]], str, str | None]:
+    """And what is wrong with the frontmatter, which is then left in the body."""
+    header, body = split_frontmatter(text)
+    properties, problem = _properties(_TEMPLATE_FIELD.sub("", header or "").replace("\u00a0", " "))
+    return properties, f"{header}\n{body}" if problem else body, problem
+
+
 def parse(text: str, path: str = "") -> Note:
     """`text` must have Unix line ends. Broken YAML costs the note only its frontmatter."""
     if text.startswith(markdown.PAGE_MARK):  # It only mirrors what is indexed elsewhere.
         return Note()
     if path.startswith(EXAM.removesuffix(".md")) and (path == EXAM or is_conflict_copy(path)):
         return Note()  # Recall must not find the answers there.
-    header, body = split_frontmatter(without_line(text))
-    properties, problem = _properties(_TEMPLATE_FIELD.sub("", header or "").replace("\u00a0", " "))
-    if problem:
-        body = f"{header}\n{body}"
+    properties, body, problem = properties_and_body(without_line(text))
     # The brain's own remarks would make a note match the very belief that they warn of.
     for block in (markdown.GUIDE_BLOCK, markdown.DISPROOF_BLOCK, markdown.HYPOTHESES_BLOCK):
         body = replace_block(body, block, "")
     marked, body = body, without_marks(body)
     shape = outline(body)
     # Its heading alone would count for the very claim that the unread field may speak against.
-    is_in_doubt = problem and "evidence_polarity" in (header or "")
+    is_in_doubt = problem and "evidence_polarity" in (split_frontmatter(text)[0] or "")
     told = None if is_in_doubt else testimony.read(path, properties, marked, shape)
     if told and told.statements:
         problem = problem or next(testimony.faults(properties), None)
@@ -112,7 +116,7 @@ def parse(text: str, path: str = "") -> Note:
             tag.lstrip("#").casefold()
             for tag in [*_listed(properties, "tags", "tag", r"[,\s]"), *_TAG.findall(prose)]
         ),
-        links=_distinct(_links(f"{described}\n{prose}")),
+        links=_distinct(link_targets(f"{described}\n{prose}")),
         capture_id=next(iter(properties.get("capture_id", [])), None),
         problem=problem,
         date=next(filter(None, days), None),
@@ -169,7 +173,7 @@ def _listed(properties: dict[str, list[str]], key: str, old_key: str, separator:
     return re.split(separator, values[0]) if len(values) == 1 else values
 
 
-def _links(text: str) -> Iterator[str]:
+def link_targets(text: str) -> Iterator[str]:
     for target in [*_WIKILINK.findall(text), *map(unquote, _NOTE_LINK.findall(text))]:
         yield target.strip(" \\").removesuffix(".md")
 

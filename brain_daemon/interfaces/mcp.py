@@ -4,7 +4,6 @@ import json
 import os
 import secrets
 import socket
-from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 
@@ -15,7 +14,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from brain_daemon import __version__, files
+from brain_daemon import __version__, tokens
 from brain_daemon.core.errors import BrainError
 from brain_daemon.home import Home
 from brain_daemon.runtime import client
@@ -199,12 +198,7 @@ def token(home: Home) -> str:
     """Made on first use. Delete its file for a new one."""
     if not home.config.exists():
         raise BrainError(f"There is no brain in {home.root} yet. Run `brainctl init`.")
-    with suppress(FileExistsError):
-        files.create(home.mcp_token, secrets.token_urlsafe(32).encode())
-        home.mcp_token.chmod(0o600)
-    if not (found := home.mcp_token.read_text().strip()):
-        raise BrainError(f"{home.mcp_token} is empty. Delete it for a new token.")
-    return found
+    return tokens.read(home.mcp_token)
 
 
 def listen(port: int) -> socket.socket:

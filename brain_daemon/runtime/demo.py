@@ -1,7 +1,12 @@
 """The demo's script. It runs the real operations, in a home that it then deletes."""
 
 import json
+import os
 import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +14,13 @@ import anyio
 
 from brain_daemon.core.errors import ConfigError
 from brain_daemon.home import Home
-from brain_daemon.runtime import logs
+from brain_daemon.runtime import client, daemon, demo_month, logs
 from brain_daemon.services import table
 from brain_daemon.services.brain import open_brain
 from brain_daemon.services.operation import Call, Caller
 from brain_daemon.services.signals import Progress
 from brain_daemon.settings import loading
-from brain_daemon.settings.schema import Settings
+from brain_daemon.settings.schema import LogSettings, Settings
 from brain_daemon.vault import template
 
 _DROPS = {
@@ -46,20 +51,44 @@ def run_demo(progress: Progress) -> dict[str, Any]:
         return anyio.run(_tour, Path(scratch), progress)
 
 
-def _settings(scratch: Path) -> Settings:
+def serve_a_month(progress: Progress, on_ready: Callable[[dict[str, Any]], None]) -> None:
+    """Until Ctrl-C. `on_ready` gets the reply of `open`."""
+    with tempfile.TemporaryDirectory(prefix="brain-demo-") as folder:
+        scratch, home = Path(folder), Home(Path(folder, "home"))
+        own = _own_tables(scratch)
+        # One of these could point the demo at the owner's own vault.
+        for name in [name for name in os.environ if name.startswith("BRAIN_")]:
+            del os.environ[name]
+        logs.configure(home, LogSettings())
+        anyio.run(demo_month.live, scratch, home, own, progress)
+
+        def open_when_ready() -> None:
+            while True:
+                with suppress(client.NoDaemonError):
+                    return on_ready(client.over_socket(home, "open", {}))
+                time.sleep(0.1)
+
+        threading.Thread(target=open_when_ready, daemon=True).start()
+        daemon.run(home, quiet=True)
+
+
+def _own_tables(scratch: Path) -> dict[str, Any]:
     """Of the owner's own settings, only where the built-in models come from."""
     try:
         own = loading.load(Home.from_environment().config)
     except ConfigError:
         own = loading.parse("", scratch / "config.toml")
+    wanted = {"download", "embedder_folder", "judge_folder"}
+    return {"models": own.models.model_dump(mode="json", include=wanted, exclude_none=True)}
+
+
+def _settings(scratch: Path) -> Settings:
     return Settings.model_validate(
         {
             "vault": {"path": scratch / "vault"},
             "inbox": {"path": scratch / "inbox", "settle_seconds": 0.1},
             "ollama": {"enabled": False},
-            "models": own.models.model_dump(
-                include={"download", "embedder_folder", "judge_folder"}
-            ),
+            **_own_tables(scratch),
             "bots": {"sniper": {"log": str(scratch / "trades.jsonl")}},
         }
     )

@@ -11,7 +11,7 @@ from structlog.typing import Processor
 from brain_daemon.home import Home
 from brain_daemon.settings.schema import LogSettings
 
-_NOISY = ("httpx", "httpcore", "watchfiles", "markdown_it", "asyncio", "tzlocal")
+_NOISY = ("httpx", "httpcore", "watchfiles", "markdown_it", "asyncio", "tzlocal", "uvicorn")
 
 
 def configure(home: Home | None, settings: LogSettings, *, console: bool = False) -> None:

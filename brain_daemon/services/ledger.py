@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from brain_daemon.core import beliefs
 from brain_daemon.core.beliefs import Ageing, Belief, Edge
-from brain_daemon.core.errors import BrainError, UsageError
+from brain_daemon.core.errors import BrainError, NotFoundError, UsageError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.evidence import AGAINST, Evidence, Role
 from brain_daemon.core.evidence_changes import Logged, evidence_event
@@ -130,7 +130,7 @@ async def named(
         return found_beliefs[0]
     close = "".join(f'\n  {belief.id[:8]} "{belief.text}"' for belief in found_beliefs[:3])
     hint = f"The closest:{close}" if close else "`brainctl claims --all` lists them."
-    raise BrainError(f'No claim reads "{wanted}". {hint}')
+    raise NotFoundError(f'No claim reads "{wanted}". {hint}')
 
 
 def claim_text(given: str, field: str = "claim") -> str:

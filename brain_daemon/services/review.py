@@ -90,13 +90,14 @@ _ON_REJECTION: dict[Matter, Handler] = {
     Matter.AGENT_EVENT: approving.reject,
     Matter.AGENT_EDGE: approving.reject_link,
 }
-_REWORDABLE: tuple[Matter, ...] = (
+REWORDABLE = (
     Matter.ADOPT,
     Matter.AGENT_KILL,
     Matter.AGENT_MEMORY,
     Matter.LESSON,
+    Matter.QUESTION,
+    Matter.UNROUTED,
 )
-_REWORDABLE += (Matter.QUESTION, Matter.UNROUTED)
 
 
 class ReviewRequest(Request):
@@ -180,10 +181,10 @@ async def _decide(call: Call, request: DecideRequest) -> DecideReply:
     brain = call.brain
     async with brain.locks["deciding"]:
         queue, _ = await _current(call)
-        item = await _named(brain, [*queue.waiting, *queue.snoozed], request.id)
+        item = await named(brain, [*queue.waiting, *queue.snoozed], request.id)
         if request.keep and item.kind != Matter.CONTRADICTION:
             raise UsageError("keep: only a contradiction has two sides")
-        if request.wording and item.kind not in _REWORDABLE:
+        if request.wording and item.kind not in REWORDABLE:
             raise UsageError(
                 "wording: only an entry to adopt, a memory, a lesson, a kill or a question can be "
                 "reworded, and only a jot given a note"
@@ -206,7 +207,7 @@ async def _decide(call: Call, request: DecideRequest) -> DecideReply:
     )
 
 
-async def _named(brain: Brain, items: list[Proposal], wanted: str) -> Proposal:
+async def named(brain: Brain, items: list[Proposal], wanted: str) -> Proposal:
     found = [item for item in items if len(wanted) >= _MIN_ID_PREFIX and item.id.startswith(wanted)]
     if len(found) == 1:
         return found[0]

@@ -8,7 +8,7 @@ from itertools import groupby
 from pydantic import BaseModel
 
 from brain_daemon import __version__, incidents
-from brain_daemon.core.errors import BrainError
+from brain_daemon.core.errors import BrainError, StoreError
 from brain_daemon.core.events import timestamp
 from brain_daemon.core.secrets import redacted
 from brain_daemon.home import Home
@@ -28,6 +28,7 @@ from brain_daemon.services import (
     summarising,
 )
 from brain_daemon.services.brain import Brain, off_loop
+from brain_daemon.services.browsing.opening import Door
 from brain_daemon.services.health.summary import Kept
 from brain_daemon.services.hooks import crashes
 from brain_daemon.services.indexing import Scans
@@ -116,6 +117,7 @@ class Status(Standing):
     bots: list[Bot] = []
     recent_captures: list[Captured] = []
     jobs: list[JobState] = []
+    dashboard: str | None = None
     health: str | None = None  # The daemon's last verdict.
     incidents: list[Incident] = []
 
@@ -271,10 +273,8 @@ def _models(brain: Brain) -> dict[str, str]:
 
 
 async def _status(call: Call, _: Request) -> Status:
-    brain = call.brain
-    recent = await brain.journal.read(captures.recent, _RECENT_CAPTURES)
-    return Status(
-        **dict(await standing(brain)),
+    brain, summary = call.brain, call.brain.state(Kept).summary
+    status = Status(
         running=brain.workers is not None,
         pid=os.getpid() if brain.workers else None,
         socket=str(brain.home.socket),
@@ -284,12 +284,27 @@ async def _status(call: Call, _: Request) -> Status:
         inbox=str(brain.settings.inbox.path),
         workers=[Worker(**worker) for worker in brain.workers()] if brain.workers else [],
         models=_models(brain),
-        bots=await oversight.bots(brain),
-        recent_captures=[Captured(name=row.name, path=row.path, ts=row.ts) for row in recent],
-        jobs=await jobs.states(brain),
-        health=summary.verdict if (summary := brain.state(Kept).summary) else None,
+        dashboard=brain.state(Door).address,
+        health=summary and summary.verdict,
         incidents=await off_loop(recent_incidents, brain.home),
     )
+    try:
+        return status.model_copy(update=await _from_the_stores(brain))
+    except StoreError as error:
+        if brain.workers is None:
+            raise
+        # A full disk or a damaged log is just when the owner asks.
+        known = [f"The counts are not known: {error}", *brain.problems.values()]
+        return status.model_copy(update={"problems": list(dict.fromkeys(map(redacted, known)))})
+
+
+async def _from_the_stores(brain: Brain) -> dict[str, object]:
+    recent = await brain.journal.read(captures.recent, _RECENT_CAPTURES)
+    return dict(await standing(brain)) | {
+        "bots": await oversight.bots(brain),
+        "recent_captures": [Captured(name=row.name, path=row.path, ts=row.ts) for row in recent],
+        "jobs": await jobs.states(brain),
+    }
 
 
 STATUS = Operation("status", Request, Status, OWNER_ONLY, _status)

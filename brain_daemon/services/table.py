@@ -29,6 +29,7 @@ from brain_daemon.services import (
     upkeep,
 )
 from brain_daemon.services.agents import events, health, notes, proposals
+from brain_daemon.services.browsing import graph, grounds, opening, reading, records
 from brain_daemon.services.health import doctor, history, permissions, vitals
 from brain_daemon.services.hooks import captures, context
 from brain_daemon.services.moving import packing
@@ -115,6 +116,19 @@ _DECLARED: list[AnyOperation] = [
     doctor.DOCTOR,
     permissions.PERMISSIONS,
     packing.BACKUP,
+    opening.OPEN,
+    opening.GLANCE,
+    briefing.LAST,
+    truth_report.CHECKS,
+    reading.NOTE,
+    reading.RECENT,
+    reading.IMAGE,
+    graph.GRAPH,
+    graph.FIND,
+    records.KILLS,
+    records.COURSE,
+    records.SAVINGS,
+    grounds.GROUNDS,
     pausing.PAUSE,
     pausing.RESUME,
     notes.RECALL,

@@ -27,6 +27,7 @@ from brain_daemon.settings.values import (
     Seconds,
     Zone,
     below_the_log,
+    host_names,
     http_url,
     log_name,
     source_location,
@@ -225,6 +226,15 @@ class NotifySettings(Section):
     """A program to run for each one as well. It gets the title and the text as two more words."""
 
 
+class WebSettings(Section):
+    enabled: bool = True
+    """Serve the dashboard, on loopback."""
+    port: int = Field(7437, ge=0, le=65535)
+    """Its port. If that is taken, or 0, any free one is used."""
+    hosts: Annotated[Names, AfterValidator(host_names)] = []
+    """More names that it answers to, behind a proxy such as `tailscale serve`."""
+
+
 class WatchdogSettings(Section):
     restart: bool = True
     """Restart the service when the daemon is dead or stuck, three times an hour at most."""
@@ -335,6 +345,7 @@ class Settings(Section):
     privacy: PrivacySettings = PrivacySettings()
     mirror: MirrorSettings = MirrorSettings()
     notify: NotifySettings = NotifySettings()
+    web: WebSettings = WebSettings()
     watchdog: WatchdogSettings = WatchdogSettings()
     backup: BackupSettings = BackupSettings()
     truth: TruthSettings = TruthSettings()

@@ -78,6 +78,12 @@ def http_url(url: str) -> str:
     return url
 
 
+def host_names(names: list[str]) -> list[str]:
+    if not all(re.fullmatch(r"[A-Za-z0-9.-]+", name) for name in names):
+        raise ValueError('write each name alone, with no scheme or port: "mac.tail1234.ts.net"')
+    return [name.lower() for name in names]
+
+
 def _zone(name: str) -> str:
     try:
         ZoneInfo(name)

@@ -188,9 +188,9 @@ def holding(db: Connection, line: str) -> list[str]:
     return [path for (path,) in db.execute(sql, [searchable(line)])]
 
 
-def changed_since(db: Connection, moment: float) -> list[StoredNote]:
+def changed_since(db: Connection, moment: float, limit: int = -1) -> list[StoredNote]:
     """The newest first."""
-    return _select(db, "modified >= ? ORDER BY modified DESC", int(moment))
+    return _select(db, "modified >= ? ORDER BY modified DESC LIMIT ?", int(moment), limit)
 
 
 def unscreened(db: Connection, up_to: int, below_id: int, limit: int) -> list[StoredNote]:

@@ -89,6 +89,14 @@ def groups(db: Connection, bot: str, since: str, *, by_cite: bool = False) -> li
     ]
 
 
+def saved_by_minute(db: Connection, bot: str) -> list[tuple[str, float]]:
+    """What the vetoes that were in time kept from being lost. No zone's day starts mid-minute."""
+    sql = """SELECT substr(ts, 1, 16) || 'Z', -total(pnl) FROM verdicts JOIN outcomes
+        USING (bot, trade_id) WHERE bot = ? AND verdict = 'veto' AND NOT late AND pnl NOT NULL
+        GROUP BY 1"""
+    return db.execute(sql, (bot,)).fetchall()
+
+
 def outcomes_version(db: Connection) -> int:
     """Changes whenever an outcome comes or is corrected, or a trade is read."""
     sql = """SELECT coalesce((SELECT max(rowid) FROM outcomes), 0)

@@ -7,6 +7,7 @@ import pytest
 from brain_daemon import waiting
 from brain_daemon.core.backoff import RestartPolicy
 from brain_daemon.core.errors import BrainError
+from brain_daemon.core.events import Channel, NewEvent
 from brain_daemon.runtime import supervisor
 from brain_daemon.services import jobs
 from brain_daemon.services.health import canary, permissions, sentry
@@ -136,6 +137,16 @@ async def test_the_sentry_notices_a_clock_jump_and_a_corrupt_index(box, do, cloc
     await sentry.look(await do.open())
     assert (await do("status"))["incidents"][0]["kind"] == "index_rebuilt"
     assert await do.paths("aardvark") == ["a.md"]
+
+
+async def test_status_answers_when_the_index_cannot_grow(do, no_models):
+    await do("sync")
+    await do.brain.index.write(lambda db: db.execute("PRAGMA max_page_count = 1"))
+    words = " ".join(f"word{n}" for n in range(900))
+    await do.brain.journal.commit(*[NewEvent("t", {"summary": words}, Channel.RECORDED)] * 50)
+    do.brain.workers = list
+    status = await do("status")
+    assert (status["running"], "disk is full" in status["problems"][0]) == (True, True)
 
 
 def faults(box):

@@ -48,6 +48,7 @@ class Sandbox:
         self.env["XDG_CONFIG_HOME"] = str(root / "xdg")
         # Or once an hour a test would find a stranger in its inbox.
         self.env["BRAIN_SCHEDULE__CANARY"] = "0 0 29 2 *"
+        self.env["BRAIN_WEB__PORT"] = "0"
         # So that no test can reach the user's own systemd.
         self.env["XDG_RUNTIME_DIR"] = str(root / "run")
         self.env.pop("DBUS_SESSION_BUS_ADDRESS", None)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import click
 
 from brain_daemon.interfaces.cli.kills import disproof, show_check
+from brain_daemon.interfaces.cli.lifecycle import show_in_a_browser
 from brain_daemon.interfaces.cli.notes import show_hits
-from brain_daemon.interfaces.cli.output import Reply, bold, dim, prints, progress
+from brain_daemon.interfaces.cli.output import Reply, bold, dim, prints, progress, show
 from brain_daemon.interfaces.cli.oversight import show_verdicts
 
 
@@ -30,13 +31,23 @@ def _show_demo(reply: Reply) -> Iterator[str]:
     yield from show_check(reply["opposite"])
     yield step("5. A bot logs two trades. One acts on the dead idea.", "verdicts")
     yield from show_verdicts(reply["verdicts"])
-    yield "\nThat home is gone now. Make your own with `brainctl init`."
+    yield "\nThat home is gone. `--open` shows a month of one, and `brainctl init` makes yours."
+
+
+def _announce(reply: Reply) -> None:
+    progress.clear()
+    show_in_a_browser(reply)
+    show([reply["url"], *reply["notices"], "All of it is made up. Ctrl-C ends it, and deletes it."])
 
 
 @click.command()
-@prints(_show_demo)
-def demo() -> Reply:
+@click.option("--open", "in_a_browser", is_flag=True, help="Show a made-up month in the dashboard.")
+@prints(lambda reply: _show_demo(reply) if reply else [])
+def demo(in_a_browser: bool) -> Reply:
     """See a recall, a caught re-belief and a veto, in a throwaway home."""
-    from brain_daemon.runtime.demo import run_demo
+    from brain_daemon.runtime.demo import run_demo, serve_a_month
 
+    if in_a_browser:
+        serve_a_month(progress, _announce)
+        return {}
     return run_demo(progress)

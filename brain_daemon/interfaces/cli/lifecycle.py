@@ -1,5 +1,6 @@
 """Commands that set the brain up and run it."""
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import click
 
 from brain_daemon.home import Home
-from brain_daemon.interfaces.cli.output import Reply, dim, prints, progress
+from brain_daemon.interfaces.cli.output import Reply, call, dim, prints, progress
 from brain_daemon.runtime.lock import daemon_pid
 
 
@@ -64,3 +65,29 @@ def run(quiet: bool) -> None:
     from brain_daemon.runtime import daemon
 
     daemon.run(Home.from_environment(), quiet=quiet)
+
+
+def show_in_a_browser(reply: Reply) -> None:
+    import webbrowser
+
+    # With no screen, Python would fall back on a text browser in this very terminal.
+    has_a_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {
+        *os.environ
+    }
+    if not (has_a_screen and webbrowser.open(reply["once"])):
+        reply["notices"].append("No browser could be started. Open that address yourself.")
+
+
+@click.command("open")
+@click.option("--browser/--no-browser", default=True, help="Or only print the address.")
+@click.option("--new-token", is_flag=True, help="Sign every browser out.")
+@prints(lambda reply: [reply["url"], *reply["remote_urls"]])
+def open_dashboard(browser: bool, new_token: bool) -> Reply:
+    """Show the dashboard in a browser.
+
+    The address that it prints holds the token, so keep it to yourself.
+    """
+    reply = call("open", new_token=new_token)
+    if browser:
+        show_in_a_browser(reply)
+    return reply

@@ -30,7 +30,14 @@ from brain_daemon.interfaces.cli import (
 from brain_daemon.interfaces.cli.output import print_json_error
 
 _GROUPS: dict[str, list[click.Command]] = {
-    "Start": [demo.demo, lifecycle.init, lifecycle.run, service.service, status.status],
+    "Start": [
+        demo.demo,
+        lifecycle.init,
+        lifecycle.run,
+        service.service,
+        lifecycle.open_dashboard,
+        status.status,
+    ],
     "Notes": [notes.ask, notes.capture, nightly.brief, nightly.truth, nightly.exam],
     "Killed beliefs": [kills.check, kills.kill, kills.kills, kills.revive],
     "Beliefs": [

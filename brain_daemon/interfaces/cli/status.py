@@ -63,6 +63,8 @@ def _show_status(reply: Reply) -> Iterator[str]:
         rows["workers"] = (
             f"{sum(w['state'] == 'running' for w in workers)} of {len(workers)} running"
         )
+    if reply["dashboard"]:
+        rows["web"] = reply["dashboard"] + dim(" (`brainctl open`)")
     if reply["health"]:
         rows["health"] = coloured(reply["health"]) + dim(" (`brainctl health`)")
     yield from (f"  {name:<9}{value}" for name, value in rows.items())

@@ -171,6 +171,12 @@ class _Written:
     state: object = None
 
 
+@dataclass
+class _Gathered:
+    state: object = None
+    briefing: Briefing | None = None
+
+
 def _state(brain: Brain) -> object:
     return (
         brain.journal.last_event,
@@ -180,9 +186,15 @@ def _state(brain: Brain) -> object:
     )
 
 
+async def _gather_and_keep(brain: Brain) -> Briefing:
+    kept, state = brain.state(_Gathered), _state(brain)
+    kept.briefing, kept.state = await _gather(brain), state
+    return kept.briefing
+
+
 async def write(brain: Brain) -> Briefing:
     async with brain.locks["briefing"]:
-        state, briefing = _state(brain), await _gather(brain)
+        state, briefing = _state(brain), await _gather_and_keep(brain)
         with brain.reporting("briefing page"):
             await pages.write(brain, NOW_PAGE, lambda veil: "\n".join(_page(briefing, veil)))
             brain.state(_Written).state = state
@@ -213,4 +225,27 @@ async def _brief(call: Call, _: Request) -> Briefing:
     return await _up_to_date(call.brain, call.progress)
 
 
+class LastRequest(Request):
+    fresh: bool = False
+
+
+class LastReply(BaseModel):
+    briefing: Briefing | None
+    is_current: bool
+
+
+async def _last(call: Call, request: LastRequest) -> LastReply:
+    """It reads no source and writes no page. Unless it is to be `fresh`, it does no work at all."""
+    brain, kept = call.brain, call.brain.state(_Gathered)
+    if request.fresh:
+        await hearing.ensure_current(brain, call.progress)
+        async with brain.locks["briefing"]:
+            if kept.state != _state(brain):
+                await _gather_and_keep(brain)
+    return LastReply(
+        briefing=kept.briefing, is_current=request.fresh or kept.state == _state(brain)
+    )
+
+
+LAST = Operation("last_briefing", LastRequest, LastReply, OWNER_ONLY, _last)
 BRIEF = Operation("brief", Request, Briefing, OWNER_ONLY, _brief)

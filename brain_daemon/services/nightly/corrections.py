@@ -61,12 +61,9 @@ def proposal(stale: Stale) -> Proposal:
     )
 
 
-def applied(item: Proposal, lines: Sequence[Stated], *, is_unasked: bool) -> list[NewEvent]:
-    about, news, edits = (
-        item.subject,
-        News(**item.subject["news"]),
-        dict[tuple[str, str, str], LineEdit](),
-    )
+def line_edits(item: Proposal, lines: Sequence[Stated]) -> list[LineEdit]:
+    about, news = item.subject, News(**item.subject["news"])
+    edits: dict[tuple[str, str, str], LineEdit] = {}
     # From the right, so that two in one line do not move each other's place.
     for line in sorted(lines, key=lambda line: -line.matter.statement.start):
         old, _, _, heading = statement = line.matter.statement
@@ -74,10 +71,19 @@ def applied(item: Proposal, lines: Sequence[Stated], *, is_unasked: bool) -> lis
         matter = replace(line.matter, statement=statement._replace(line=so_far))
         new = rewriting.corrected(matter, news, about["source"])
         edits[line.path, heading, old] = LineEdit(line.path, new, old, heading)
+    return list(edits.values())
+
+
+def applied(item: Proposal, lines: Sequence[Stated], *, is_unasked: bool) -> list[NewEvent]:
+    about, news = item.subject, News(**item.subject["news"])
     kept = {name: about[name] for name in ("wordings", "events", "news", "is_private")}
     summary = f"{news}, by {about['source']}"
     return amending.amended(
-        item.id, amending.CORRECTION, summary, [*edits.values()], kept | {"is_unasked": is_unasked}
+        item.id,
+        amending.CORRECTION,
+        summary,
+        line_edits(item, lines),
+        kept | {"is_unasked": is_unasked},
     )
 
 

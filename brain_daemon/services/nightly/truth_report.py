@@ -50,10 +50,19 @@ class TruthReply(BaseModel):
     notices: list[str]
 
 
+class Checks(BaseModel):
+    history: list[dict[str, Any]]
+
+
+async def _checks(call: Call, _: Request) -> Checks:
+    runs = await call.brain.journal.log.read(event_log.last_few, Kind.TRUTH_CHECKED, _HISTORY)
+    return Checks(history=[{"ts": run.ts, **run.payload} for run in runs])
+
+
 async def _truth(call: Call, request: TruthRequest) -> TruthReply:
     brain = call.brain
     notices = await indexing.ensure_current(brain, call.progress)
-    runs = await brain.journal.log.read(event_log.last_few, Kind.TRUTH_CHECKED, _HISTORY)
+    runs = (await _checks(call, Request())).history
     rows = [
         StatementRow.model_validate(
             (line.last or {"reason": "it is newer than the last check"})
@@ -63,12 +72,13 @@ async def _truth(call: Call, request: TruthRequest) -> TruthReply:
     ]
     counts = Counter(row.outcome for row in rows)
     return TruthReply(
-        checked=runs[0].ts if runs else None,
+        checked=runs[0]["ts"] if runs else None,
         counts={outcome.name.lower(): counts[outcome] for outcome in Outcome},
         statements=[row for row in rows if request.outcome in (None, row.outcome)],
-        history=[{"ts": run.ts, **run.payload} for run in runs],
+        history=runs,
         notices=notices,
     )
 
 
+CHECKS = Operation("truth_checks", Request, Checks, OWNER_ONLY, _checks)
 TRUTH = Operation("truth", TruthRequest, TruthReply, OWNER_ONLY, _truth)

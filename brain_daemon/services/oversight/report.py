@@ -70,7 +70,7 @@ class BotReport(Scores):
     rules: list[RuleReport]
 
 
-def _score(groups: Sequence[Group]) -> Score:
+def score_of(groups: Sequence[Group]) -> Score:
     score = Score()
     for group in groups:
         if group.ended is not None:
@@ -85,7 +85,7 @@ async def overall(brain: Brain, since: str) -> Score:
         for bot in await brain.journal.read(verdicts.bots)
         for group in await brain.journal.read(verdicts.groups, bot, since)
     ]
-    return _score([group for group in groups if not group.is_late])
+    return score_of([group for group in groups if not group.is_late])
 
 
 async def of_a_bot(brain: Brain, bot: str, since: str = "") -> BotReport:
@@ -99,7 +99,7 @@ async def of_a_bot(brain: Brain, bot: str, since: str = "") -> BotReport:
         counts["unresolved"] += group.trades * (group.ended is None)
     total, timely = (sum(group.trades for group in listed) for listed in (groups, in_time))
     return BotReport(
-        **dict(Scores.of(_score(in_time))),
+        **dict(Scores.of(score_of(in_time))),
         bot=bot,
         verdicts=total,
         in_time=Figure.of(Share.of(timely, total)),
@@ -114,14 +114,19 @@ async def of_a_bot(brain: Brain, bot: str, since: str = "") -> BotReport:
     )
 
 
+async def vetoes_by_cite(brain: Brain, bots: Sequence[str], since: str) -> dict[str, list[Group]]:
+    found = defaultdict[str, list[Group]](list)
+    for bot in bots:
+        for group in await brain.journal.read(verdicts.groups, bot, since, by_cite=True):
+            found[group.cite or ""].append(group)
+    return found
+
+
 async def _by_rule(brain: Brain, bot: str, since: str) -> list[RuleReport]:
     kills = await kill_list.in_force(brain)
     rules = {cite_of(kill): kill.rule for kill in kills}
-    by_cite = defaultdict[str, list[Group]](
-        list, {cite_of(k): [] for k in kills if can_veto(k, bot)}
-    )
-    for group in await brain.journal.read(verdicts.groups, bot, since, by_cite=True):
-        by_cite[group.cite or ""].append(group)
+    by_cite: dict[str, list[Group]] = {cite_of(kill): [] for kill in kills if can_veto(kill, bot)}
+    by_cite |= await vetoes_by_cite(brain, [bot], since)
     rows = [
         RuleReport(
             cite=cite,
@@ -132,7 +137,7 @@ async def _by_rule(brain: Brain, bot: str, since: str) -> list[RuleReport]:
             saved=scores.saved,
         )
         for cite, groups in by_cite.items()
-        for scores in [Scores.of(_score(groups))]
+        for scores in [Scores.of(score_of(groups))]
     ]
     return sorted(rows, key=lambda row: (-(row.saved.value or 0), -row.vetoes))
 

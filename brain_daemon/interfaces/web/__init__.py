@@ -1,0 +1,1 @@
+"""The dashboard: pages made on the server, from the table of operations."""

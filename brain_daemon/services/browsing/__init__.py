@@ -1,0 +1,1 @@
+"""What the dashboard reads, beyond the commands' own operations."""
