@@ -246,3 +246,11 @@ def test_the_demo_shows_a_recall_a_catch_and_a_veto_and_touches_no_real_home(box
     assert (len(tour["check"]["matches"]), tour["opposite"]["matches"]) == (1, [])
     assert [row["verdict"] for row in tour["verdicts"]["verdicts"]] == ["veto", "approve"]
     assert not box.home.events_db.exists()
+
+
+def test_the_models_runtime_starts_no_telemetry(tmp_path):
+    """Its uploader keeps a session file in the temporary folder."""
+    bare = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
+    probe = "import brain_daemon.models.onnx as onnx; onnx.session_options()"
+    subprocess.run([sys.executable, "-c", probe], env=bare, check=True)
+    assert list(tmp_path.iterdir()) == []

@@ -5,6 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
+from brain_daemon.core.sentences import without_markup
+
 
 def key(path: str) -> str:
     """Case and Unicode form do not count, and a note's suffix may be left off."""
@@ -14,6 +16,17 @@ def key(path: str) -> str:
 
 def name_of(path: str) -> str:
     return key(path.rpartition("/")[2])
+
+
+def file_stem(path: str) -> str:
+    return path.rpartition("/")[2].removesuffix(".md")
+
+
+def label(title: str, path: str) -> str:
+    """A heading may have a link in it, or be a template's `{{title}}`."""
+    if "{{" in title or "<%" in title:
+        return file_stem(path)
+    return without_markup(title) if "[" in title or "*" in title else title
 
 
 class Resolver:

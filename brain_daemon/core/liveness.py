@@ -34,6 +34,7 @@ class Sighting(NamedTuple):
     age: float  # The beat's, by the wall clock.
     awake_age: float  # And by a clock that stands still in sleep, and is never set.
     is_disk_full: bool
+    last_words: str = ""  # The error that it printed after its last beat.
 
 
 class Diagnosis(NamedTuple):
@@ -41,6 +42,7 @@ class Diagnosis(NamedTuple):
     why: str
     is_stale: bool = False
     workers: Sequence[str] = ()  # That are stuck or parked.
+    subjects: Sequence[str] = ()  # What ails it.
 
 
 def diagnose(seen: Sighting) -> Diagnosis:
@@ -49,6 +51,10 @@ def diagnose(seen: Sighting) -> Diagnosis:
         is_stale = seen.pid is None or seen.awake_age > STALE_SECONDS
         return Diagnosis(State.DISK_FULL, "The disk is full, so nothing is recorded.", is_stale)
     if seen.pid is None:
+        if seen.last_words:
+            return Diagnosis(
+                State.DEAD, f"The daemon cannot run. It says: {seen.last_words}", is_stale=True
+            )
         if not beat or beat.get("state") == "stopped":
             why = "The daemon was stopped." if beat else "The daemon has not run yet."
             return Diagnosis(State.STOPPED, why, is_stale=True)
@@ -73,16 +79,17 @@ def _from_within(beat: Mapping[str, Any]) -> Diagnosis:
     halted = [worker["name"] for worker in workers("stuck", "parked")]
     if stuck := ", ".join(worker["name"] for worker in workers("stuck")):
         return Diagnosis(State.STUCK, f"A worker is stuck: {stuck}.", workers=halted)
-    faults = [
-        f"The {worker['name']} worker crashes ({worker.get('last_error')})."
+    faults = {
+        worker["name"]: f"The {worker['name']} worker crashes ({worker.get('last_error')})."
         for worker in workers("parked", "restarting")
-    ]
-    faults += beat.get("alarms", [])
+    }
+    faults |= beat.get("alarms", {})
     summary = beat.get("summary") or {}
     if not faults and summary.get("verdict") == "unhealthy":
-        faults = ["Its health is poor.", *summary.get("actions", [])[:1]]
+        faults = {"health": " ".join(["Its health is poor.", *summary.get("actions", [])[:1]])}
     if faults:
-        return Diagnosis(State.AILING, " ".join(faults), workers=halted)
+        said = " ".join(faults.values())
+        return Diagnosis(State.AILING, said, workers=halted, subjects=list(faults))
     return Diagnosis(State.OK, "The daemon is running.")
 
 

@@ -3,8 +3,11 @@
 import re
 from datetime import datetime, timedelta
 
+from brain_daemon.core.errors import UnreadableError
+
 _TOKEN = re.compile(
-    r"\[([^\]]*)\]|YYYY|YY|Q|M{1,4}|Do|D{1,4}|d{1,4}|E|GGGG|gggg|W{1,2}|w{1,2}|HH?|hh?|mm?|ss?|A|a"
+    r"\[([^\]]*)\]|[QMDWw]o|DDDo|do|Y{1,4}|M{1,4}|D{1,4}|d{1,4}|G{2,4}|g{2,4}|LTS?|L{1,4}|l{1,4}"
+    r"|([WwHhkmsZ])\2?|[QEeAaNSXxy]"
 )
 _MONTHS = """January February March April May June July August September October November
     December""".split()
@@ -15,7 +18,6 @@ def written(pattern: str, moment: datetime) -> str:
     month, weekday, iso = _MONTHS[moment.month - 1], _DAYS[moment.weekday()], moment.isocalendar()
     # An English week starts on Sunday, and belongs to the year that its Saturday is in.
     saturday = moment + timedelta(6 - iso.weekday % 7)
-    ending = {1: "st", 2: "nd", 3: "rd"}.get(moment.day % 20 if moment.day < 31 else 1, "th")
     numbers = {
         "M": moment.month,
         "D": moment.day,
@@ -29,7 +31,11 @@ def written(pattern: str, moment: datetime) -> str:
     values: dict[str, object] = {
         **numbers,
         **{2 * token: f"{number:02}" for token, number in numbers.items()},
-        "YYYY": moment.year,
+        **{f"{token}o": _ordinal(numbers[token]) for token in "MDWw"},
+        **dict.fromkeys(["YYYY", "Y"], moment.year),
+        "LL": f"{month} {moment.day}, {moment.year}",
+        "ll": f"{month[:3]} {moment.day}, {moment.year}",
+        "e": iso.weekday % 7,
         "YY": f"{moment.year % 100:02}",
         "GGGG": iso.year,
         "gggg": saturday.year,
@@ -38,7 +44,6 @@ def written(pattern: str, moment: datetime) -> str:
         "MMM": month[:3],
         "DDDD": f"{moment.timetuple().tm_yday:03}",
         "DDD": moment.timetuple().tm_yday,
-        "Do": f"{moment.day}{ending}",
         "dddd": weekday,
         "ddd": weekday[:3],
         "dd": weekday[:2],
@@ -47,4 +52,17 @@ def written(pattern: str, moment: datetime) -> str:
         "A": "AM" if moment.hour < 12 else "PM",
         "a": "am" if moment.hour < 12 else "pm",
     }
-    return _TOKEN.sub(lambda found: str(values.get(found[0], found[1])), pattern)
+
+    def filled(found: re.Match[str]) -> str:
+        if found[1] is None and found[0] not in values:
+            raise UnreadableError(
+                f"The date format {pattern!r} has {found[0]}, which is not supported."
+            )
+        return str(values.get(found[0], found[1]))
+
+    return _TOKEN.sub(filled, pattern)
+
+
+def _ordinal(number: int) -> str:
+    ending = "th" if 10 < number < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"

@@ -52,11 +52,12 @@ def _within(
         yield failed("daemon", found.why, fix)
         return
     if not seen.pid:
-        detail = f"{found.why} {watchdog.last_words(home)}".strip()
         if service["installed"]:
-            yield failed("daemon", detail, "brainctl service start")
+            yield failed(
+                "daemon", found.why, f"brainctl service {'logs' if seen.last_words else 'start'}"
+            )
         else:
-            yield warned("daemon", detail, "brainctl service install (or: brainctl run)")
+            yield warned("daemon", found.why, "brainctl service install (or: brainctl run)")
     if seen.pid or can_open:
         try:
             yield from (Check(**row) for row in client.call(home, "doctor", {}, progress)["checks"])
@@ -83,7 +84,10 @@ def _hooks(home: Home) -> Iterator[Check]:
 
 def _service(home: Home, service: dict[str, Any]) -> Iterator[Check]:
     install, said = "brainctl service install", " ".join(service["notices"])
-    ran_at = memory.peek(home.watchdog_state).ran_at
+    remembered = memory.peek(home.watchdog_state)
+    ran_at = remembered.ran_at
+    for notice in remembered.notices:
+        yield warned("watchdog", notice, "Mend that, then: brainctl watchdog")
     if not service["installed"]:
         detail = said or "It is not installed, so nothing restarts or watches the daemon."
         yield warned("service", detail, f"{install} --force" if said else install)

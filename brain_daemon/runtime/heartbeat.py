@@ -33,11 +33,11 @@ async def beat(brain: Brain, state: str) -> None:
         "version": __version__,
         "interval_seconds": INTERVAL_SECONDS,
         "workers": brain.workers() if brain.workers and state == "running" else [],
-        "alarms": [
-            redacted(problem)
+        "alarms": {
+            subject: redacted(problem)
             for subject, problem in brain.problems.items()
             if subject in _ALARMING or subject.startswith("job ")
-        ],
+        },
         "summary": summary and summary.model_dump(),
     }
     with brain.reporting("heartbeat"):

@@ -1,17 +1,19 @@
 """The nightly copies of `events.db`. An old one goes only once a newer one is proven sound."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from brain_daemon import files
 from brain_daemon.core import retention
-from brain_daemon.core.errors import UnavailableError
+from brain_daemon.core.errors import StoreError, UnavailableError
+from brain_daemon.core.events import timestamp
 from brain_daemon.home import Home
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.settings.schema import Settings
-from brain_daemon.store import log_copies
+from brain_daemon.store import event_log, log_copies
 from brain_daemon.waiting import excused
 
 _NAME = re.compile(r"events-(\d{8}T\d{6}Z)-([0-9a-f]{8})-(\d+)\.db")
@@ -93,7 +95,7 @@ async def replace_those_with(brain: Brain, event_id: int) -> int:
     holding = [
         backup
         for backup in await off_loop(listed, place)
-        if ours.log_id.startswith(backup.log_id) and event_id <= backup.events <= ours.events
+        if ours.log_id.startswith(backup.log_id) and event_id <= backup.events
     ]
     fresh = holding and (await make(brain))["path"]
     for backup in holding:
@@ -108,8 +110,26 @@ async def problems(brain: Brain) -> list[str]:
     every = await off_loop(listed, folder(brain.home, brain.settings))
     if not every or every[0].events <= ours.events or ours.log_id.startswith(every[0].log_id):
         return []
+    first = (await brain.journal.log.read(event_log.by_ids, [1])).get(1)
+    if first and timestamp(every[0].made) > first.ingested_at:
+        return []  # That log lives on, as another home's.
     return [
-        f"events.db is a new log, and {every[0].path} holds an earlier one of "
-        f"{every[0].events:,} events. To bring that back, stop the daemon and run "
-        "`brainctl restore --force`. Otherwise move those backups elsewhere."
+        f"events.db is a new log, and a backup holds an earlier one of {every[0].events:,} events. "
+        f"To bring that back, stop the daemon and run `brainctl restore --force {every[0].path}`. "
+        "Otherwise move those backups elsewhere."
     ]
+
+
+async def shelve_other_histories(place: Path, restored: Path) -> list[Path]:
+    """After a step back. So each backup of this log in the folder is an earlier state of it."""
+    shelved = []
+    async with log_copies.reading(restored) as log:
+        ours = await log.read(log_copies.extent)
+        for backup in (one for one in listed(place) if ours.log_id.startswith(one.log_id)):
+            with suppress(StoreError):
+                async with log_copies.reading(backup.path) as old:
+                    theirs = await old.read(log_copies.extent)
+                if not await log_copies.holds(log, theirs):
+                    shelved.append(place / "abandoned" / backup.path.name)
+                    files.move(backup.path, shelved[-1])
+    return shelved

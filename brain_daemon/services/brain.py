@@ -116,7 +116,9 @@ async def open_brain(
     try:
         if not read_only:
             home.create()
-        events = await open_log(home.events_db, read_only=read_only)
+        events = await open_log(
+            home.events_db, read_only=read_only, was_in_use=home.index_db.exists()
+        )
         stack.push_async_callback(events.close)
         index = Index(home.index_db, read_only=read_only)
         index.on_fault = lambda why: incidents.record(

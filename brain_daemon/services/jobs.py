@@ -128,7 +128,9 @@ async def run_due(brain: Brain, progress: Progress) -> None:
             # With no result, this only marks when the wait for the first run began.
             with brain.reporting(f"job {name}"):
                 await brain.journal.commit(NewEvent(Kind.JOB_RAN, actor=name))
-        elif schedule.is_due(cron, datetime.fromisoformat(last.ts), brain.clock(), brain.zone):
+        elif schedule.is_due(cron, datetime.fromisoformat(last.ts), brain.clock(), brain.zone) or (
+            name == "canary" and await proof.has_failed(brain)  # By hand, or under the doctor.
+        ):
             with brain.reporting(f"job {name}"):
                 await _run_unasked(name, Run(brain, progress, by_hand=False))
 

@@ -52,7 +52,9 @@ class Journal:
         applied, source = await self._index.read(projection.position)
         ours = await self.log.read(event_log.fingerprint, applied)
         if source not in (None, ours) and not self.read_only:
-            await self._index.reset("it was made from another event log")
+            await self._index.reset(
+                "events.db is no longer the log that it came from", is_a_fault=True
+            )
 
     async def check(self) -> None:
         """Once the log is found damaged, nothing more is written to it."""

@@ -79,9 +79,11 @@ class Appended(NamedTuple):
     is_new: bool
 
 
-async def open_log(path: Path, *, read_only: bool = False) -> Database:
+async def open_log(path: Path, *, read_only: bool = False, was_in_use: bool = False) -> Database:
     log = Database(path, _make_durable, read_only=read_only)
     try:
+        if was_in_use and files.signature(path)[1:2] == (0,):  # SQLite would take it for a new one.
+            raise DamagedError(f"{path} has been emptied")
         if not read_only and 0 < sum(files.signature(path)[1:2]) <= _CHECKED_AT_OPEN_BYTES:
             await log.check()
         await log.migrate(APPLICATION_ID, MIGRATIONS)
@@ -230,11 +232,14 @@ def count(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
 
 
+def identity(db: Connection) -> str:
+    return str(db.execute("SELECT id FROM log").fetchone()[0])
+
+
 def fingerprint(db: Connection, event_id: int) -> str:
     """Names this log as of that event, so that a restored or a different log shows."""
-    log_id = db.execute("SELECT id FROM log").fetchone()[0]
     row = db.execute("SELECT ingested_at FROM events WHERE id = ?", (event_id,)).fetchone()
-    return f"{log_id}/{row[0] if row else ''}"
+    return f"{identity(db)}/{row[0] if row else ''}"
 
 
 def _event(row: Sequence[Any]) -> Event:

@@ -12,16 +12,24 @@ from brain_daemon.core.daily_line import with_line
 from brain_daemon.core.encoding import decode
 from brain_daemon.core.errors import UnavailableError, UnreadableError
 
+_PLUGIN = "daily-notes"
 _DEFAULT_FORMAT = "YYYY-MM-DD"
 _FIELD = re.compile(r"\{\{\s*(date|time|title)\s*(?::([^{}]*?))?\s*\}\}", re.I)
 _LEFT_FOR_A_PLUGIN = re.compile(r"<%|\{\{")
 
 
 def put(vault: Path, now: datetime, line: str, *, is_urgent: bool) -> Path | None:
-    """None while the day's note is better left for Obsidian to start."""
+    """None when daily notes are off, or while the day's is better left for Obsidian to start."""
     if not any(not path.name.startswith(".") for path in vault.iterdir()):
         raise UnavailableError(f"The vault at {vault} is empty.")
-    options = _options(vault)
+    plugins = _setting(vault, "core-plugins.json")
+    if plugins and not (
+        plugins.get(_PLUGIN, True) if isinstance(plugins, dict) else _PLUGIN in plugins
+    ):
+        return None
+    given = _setting(vault, f"{_PLUGIN}.json")
+    items = given.items() if isinstance(given, dict) else ()
+    options = {key: value.strip() for key, value in items if isinstance(value, str)}
     pattern = options.get("format") or _DEFAULT_FORMAT
     path = _inside(vault, f"{options.get('folder', '')}/{moment_format.written(pattern, now)}.md")
     if not path.exists():
@@ -45,14 +53,14 @@ def _read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _options(vault: Path) -> dict[str, str]:
+def _setting(vault: Path, name: str) -> dict[str, Any] | list[Any]:
     """Obsidian's folder may have another name. It has no such file until a setting is changed."""
-    for path in [*vault.glob(".obsidian/daily-notes.json"), *vault.glob(".*/daily-notes.json")]:
+    for path in [*vault.glob(f".obsidian/{name}"), *vault.glob(f".*/{name}")]:
         try:
-            given: dict[str, Any] = dict(json.loads(decode(_read(path)).text.strip() or "{}"))
-        except (ValueError, TypeError, RecursionError) as error:
-            raise UnreadableError(f"{path} is not a JSON object ({error}).") from error
-        return {key: value.strip() for key, value in given.items() if isinstance(value, str)}
+            given = json.loads(decode(_read(path)).text.strip() or "{}")
+        except (ValueError, RecursionError) as error:
+            raise UnreadableError(f"{path} is not valid JSON ({error}).") from error
+        return given if isinstance(given, dict | list) else {}
     return {}
 
 

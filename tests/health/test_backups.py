@@ -91,9 +91,9 @@ async def test_a_log_that_is_deleted_under_the_daemon_is_saved_and_takes_no_more
         await record(do, 1)
     await sentry.look(do.brain)
     await do.close()
-    assert "events.db is a new log" in box.json("sync")["problems"][0]
+    [problem] = box.json("sync")["problems"]
     box.json("job", "run", "backup")
-    box.json("restore", "--force")
+    box.json(*problem.split("`")[1].split()[1:])
     assert readings(box) == 3
 
 
@@ -108,6 +108,39 @@ async def test_a_damaged_backup_is_passed_over(box, do, clock, no_models):
     box.home.events_db.unlink()
     assert newest in box.json("restore")["notices"][0]
     assert readings(box) == 2
+
+
+@pytest.mark.long
+async def test_after_a_step_back_the_abandoned_history_is_not_restored(box, do, clock, no_models):
+    made = []
+    for count in (1, 7):
+        clock.advance(days=1)
+        await record(do, count)
+        made.append((await do.job("backup"))["path"])
+    await do.close()
+    assert "abandoned" in box.json("restore", made[0], "--force")["notices"][0]
+    await record(do, 2)
+    await do.job("backup")
+    await do.close()
+    box.home.events_db.write_bytes(b"")
+    assert "has been emptied" in box.json("sync", exit_code=1)["error"]["message"]
+    box.json("restore")
+    assert (readings(box), len(list(box.home.backups.glob("abandoned/*")))) == (3, 1)
+
+    (box.home.backups / "events-20260101T000000Z-0000aaaa-999.db").touch()
+    box.home.events_db.unlink()
+    assert "more than one log" in box.json("restore", exit_code=1)["error"]["message"]
+
+
+async def test_backups_that_are_kept_in_the_vault_cost_the_archive_no_note(box, do, no_models):
+    await do.open(backup__path=box.vault / "memory")
+    await do.job("backup")
+    with tarfile.open((await do("backup", path=str(box.root)))["path"]) as archive:
+        held = [name for name in archive.getnames() if name.startswith("vault/memory/")]
+    assert ("vault/memory/KILL_LIST.md" in held, any(".db" in name for name in held)) == (
+        True,
+        False,
+    )
 
 
 async def test_a_redacted_secret_leaves_the_backups_too(box, do, clock, no_models):
@@ -174,7 +207,9 @@ def test_a_running_brain_moves_whole_to_another_user_and_other_paths(box, elsewh
 def test_restoring_overwrites_no_note_and_may_follow_an_init(box, elsewhere, no_models):
     box.write("a.md", "theirs")
     box.json("kill", "Tea is bad", "--why", "it is not")
+    (box.inbox / "jot.part").write_text("theirs")
     archive = box.json("backup")["path"]
+    assert "no folder" in box.json("backup", "unplugged/", exit_code=1)["error"]["message"]
     assert "exists" in box.json("backup", archive, exit_code=1)["error"]["message"]
     assert "in the vault" in box.json("backup", "vault", exit_code=1)["error"]["message"]
     elsewhere.init()
@@ -182,7 +217,9 @@ def test_restoring_overwrites_no_note_and_may_follow_an_init(box, elsewhere, no_
     assert "another a.md" in elsewhere.json("restore", archive, exit_code=1)["error"]["message"]
     assert (clash.read_text(), list(elsewhere.root.rglob(".restore-*"))) == ("ours", [])
     clash.unlink()
-    elsewhere.json("restore", archive)
+    (elsewhere.inbox / "jot.part").write_text("ours")
+    elsewhere.json("restore", str(box.root))
+    assert sorted(path.read_text() for path in elsewhere.inbox.iterdir()) == ["ours", "theirs"]
     assert "Tea is bad" in elsewhere.read("memory/KILL_LIST.md")
     clash.write_text("edited since")
     elsewhere.json("restore", archive, "--keep-vault")

@@ -54,7 +54,8 @@ async def test_the_canary_notices_an_inbox_worker_that_does_nothing(
     do.brain.workers = None
     monkeypatch.undo()
     (box.inbox / "other.txt").write_text("Not the canary's to take.")
-    await do.job("canary")
+    for _ in range(2):  # The first only notes when each job's wait began.
+        await jobs.run_due(do.brain, unreported)
     assert (await do("health"))["verdict"] == "unknown"
     assert [path.name for path in box.inbox.iterdir()] == ["other.txt"]
 
@@ -167,6 +168,8 @@ def test_the_doctor_gives_the_command_that_fixes_each_fault(box, no_models):
         box.json(*found[name].split()[1:])
     assert box.json("doctor")["ok"]
 
+    next(box.home.backups.iterdir()).write_bytes(b"")
+    assert faults(box)["backups"].endswith("brainctl job run backup")
     box.home.events_db.write_bytes(b"rubbish" * 1000)
     assert faults(box) == {"databases": "brainctl service stop; brainctl restore"}
     box.configure("[olama]")

@@ -11,6 +11,7 @@ from brain_daemon.core import liveness, moment_format, note
 from brain_daemon.core.errors import UnreadableError
 from brain_daemon.core.liveness import Sighting
 from brain_daemon.core.world import statements
+from brain_daemon.runtime.lock import try_lock
 from brain_daemon.runtime.watchdog import bundle, options
 from brain_daemon.settings.schema import Settings
 from brain_daemon.vault import daily_note
@@ -42,7 +43,8 @@ def with_worker(state):
         ({"awake_age": 60, "is_disk_full": True}, "disk_full", False, False),
         (with_worker("stuck"), "stuck", False, True),
         (with_worker("parked"), "ailing", False, False),
-        ({"beat": BEAT | {"alarms": ["The vault is away."]}}, "ailing", False, False),
+        ({"beat": BEAT | {"alarms": {"vault": "It is away."}}}, "ailing", False, False),
+        ({"pid": None, "beat": {"state": "stopped"}, "last_words": "Oh"}, "dead", True, True),
         ({"beat": BEAT | {"summary": {"verdict": "unhealthy"}}}, "ailing", False, False),
     ],
 )
@@ -112,9 +114,7 @@ def test_its_own_copy_works_with_nothing_installed_and_restarts_only_so_often(bo
         watch()
     assert restarts() == [["--user", "restart", "brain.service"]] * 3
     first, last = (text for _, text in told())
-    assert (
-        first == "The daemon has died. It last said: ImportError: no numpy It is being restarted."
-    )
+    assert first == "The daemon cannot run. It says: ImportError: no numpy It is being restarted."
     assert "3 restarts within the hour have not helped" in last
     assert "down" in todays_note(box)
     assert (left.exists(), box.home.service_log.stat().st_size) == (False, 100_000)
@@ -127,6 +127,33 @@ def test_it_leaves_another_homes_service_alone_and_survives_a_garbled_heartbeat(
         box.home.heartbeat.write_text(garbled)
         assert box.json("watchdog", exit_code=1)["stale"]
     assert restarts() == []
+
+
+def test_a_fault_that_lasts_does_not_hide_the_next(box, told):
+    with try_lock(box.home, as_daemon=True):
+        for subjects in ("inbox", "inbox", "inbox events", "inbox", "inbox events"):
+            beat = {"pid": os.getpid(), "state": "running", "monotonic": time.monotonic()}
+            beat |= {"ts": str(datetime.now(UTC)), "alarms": {s: s for s in subjects.split()}}
+            box.home.heartbeat.write_text(json.dumps(beat))
+            box.json("watchdog")
+    assert [text.partition(" Run")[0] for _, text in told()] == ["inbox", "inbox events"]
+
+
+def test_the_watchdog_and_the_doctor_both_speak_when_a_library_is_broken(box):
+    (box.root / "anyio.py").write_text("raise ImportError('half upgraded')")
+    box.env["PYTHONPATH"] = str(box.root)
+    assert box.json("watchdog", exit_code=1)["state"] == "stopped"
+    assert "half upgraded" in box.json("doctor", exit_code=1)["checks"][0]["detail"]
+
+
+def test_no_note_is_made_with_the_plugin_off_or_by_a_format_that_is_not_understood(box):
+    obsidian(box, format="LLLL")
+    with pytest.raises(UnreadableError, match="has LLLL"):
+        daily_note.put(box.vault, NOW, "brain: down", is_urgent=True)
+    for off in ('{"daily-notes": false}', '["graph"]'):
+        box.write(".obsidian/core-plugins.json", off)
+        assert daily_note.put(box.vault, NOW, "brain: down", is_urgent=True) is None
+    assert moment_format.written("LL Mo e", NOW) == "January 2, 2026 1st 5"
 
 
 def test_its_defaults_are_the_daemons(tmp_path):

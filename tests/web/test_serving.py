@@ -44,6 +44,9 @@ def test_only_the_owners_browser_gets_in(box, visit):
     for host, status in (hosts | {"mac.tail1234.example": 200}).items():
         cookie = welcome.headers["set-cookie"].partition(";")[0]
         assert stranger("/", headers={"host": host, "cookie": cookie}).status_code == status, host
+    proxied = {"host": "mac.tail1234.example", "x-forwarded-proto": "https"}
+    assert "Secure" in stranger(opened["url"], headers=proxied).headers["set-cookie"]
+    assert opened["remote_urls"][0].startswith("https://mac.tail1234.example/?token=")
     embedded = {"sec-fetch-site": "same-site", "sec-fetch-dest": "image"}
     assert owner.get("/search?q=aardvark", headers=embedded).status_code == 403
     decision = {"id": box.call("review")["items"][0]["id"], "decision": "approve"}

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from brain_daemon.core.errors import BrainError
 from brain_daemon.home import Home
 from brain_daemon.interfaces.cli.lifecycle import as_path
 from brain_daemon.interfaces.cli.output import Reply, call, plural, prints, progress
@@ -17,14 +18,17 @@ def _show_backup(reply: Reply) -> Iterator[str]:
 
 
 @click.command()
-@click.argument("path", default=".", callback=as_path)
+@click.argument("path", default=".")
 @prints(_show_backup)
-def backup(path: Path) -> Reply:
+def backup(path: str) -> Reply:
     """Pack the vault, the event log and the config into one archive.
 
     PATH is a new file, or a folder to make one in. The daemon may go on running.
     """
-    return call("backup", path=str(path))
+    target = Path(path).expanduser().resolve()
+    if path.endswith("/") and not target.is_dir():
+        raise BrainError(f"There is no folder {target}.")
+    return call("backup", path=str(target))
 
 
 def _show_restored(reply: Reply) -> Iterator[str]:
@@ -47,7 +51,8 @@ def _show_restored(reply: Reply) -> Iterator[str]:
 def restore(**choices: Any) -> Reply:
     """Bring a brain back from an archive, or its log from a nightly backup.
 
-    With no SOURCE it takes the last sound nightly backup. Nothing is overwritten.
+    SOURCE may be a folder. With none, it takes the last sound nightly backup.
+    Nothing is overwritten.
     """
     from brain_daemon.runtime import local
 

@@ -1,5 +1,6 @@
 """Commands that say whether the beliefs are sound, and whether the brain works."""
 
+import sys
 from collections.abc import Iterator
 
 import click
@@ -102,8 +103,12 @@ def doctor() -> Reply:
 
     Exits 1 when a check fails. A warning is no failure.
     """
-    from brain_daemon.runtime import doctor
-
+    try:
+        from brain_daemon.runtime import doctor
+    except (ImportError, SyntaxError) as error:
+        fix = f"In the project's folder: {sys.executable} -m pip install --force-reinstall ."
+        broken = {"name": "installation", "state": "fail", "detail": repr(error), "fix": fix}
+        return {"ok": False, "checks": [broken]}
     return doctor.examine(Home.from_environment(), progress)
 
 

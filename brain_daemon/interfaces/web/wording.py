@@ -11,7 +11,7 @@ from jinja2 import pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from brain_daemon.core import score_wording, standing
+from brain_daemon.core import links, score_wording, standing
 from brain_daemon.core.briefing import exam_scores, truth_counts
 from brain_daemon.core.sentences import without_markup
 from brain_daemon.core.words import stems
@@ -24,10 +24,6 @@ _BLOCK_MARKUP = re.compile(r"(?<!\S)(?:#{1,6}|>|\|[-:|]*|- \[.\]|\[!\w+\])(?!\S)
 
 def note_url(path: str) -> str:
     return f"/note/{quote(path, errors='replace')}"
-
-
-def note_name(path: str) -> str:
-    return path.rpartition("/")[2].removesuffix(".md")
 
 
 def day(given: str | date) -> str:
@@ -85,7 +81,7 @@ def tone(belief: Mapping[str, Any]) -> str:
 
 
 def as_prose(snippet: str) -> str:
-    return without_markup(_BLOCK_MARKUP.sub(" ", snippet))
+    return without_markup(_BLOCK_MARKUP.sub(" ", snippet)).replace("[[", "").replace("]]", "")
 
 
 def trade_terms(trade: Mapping[str, Any]) -> str:
@@ -96,9 +92,11 @@ def trade_terms(trade: Mapping[str, Any]) -> str:
 FILTERS: dict[str, Callable[..., object]] = {
     **{
         one.__name__: one
-        for one in (note_url, note_name, day, ago, counted, with_code, with_hits, changed, tone)
+        for one in (note_url, day, ago, counted, with_code, with_hits, changed, tone)
     },
     **{one.__name__: one for one in (exam_scores, truth_counts, as_prose, trade_terms)},
+    "note_name": links.file_stem,
+    "label": links.label,
     "dollars": score_wording.dollars,
     "outcome": score_wording.outcome,
     "number": "{:,}".format,

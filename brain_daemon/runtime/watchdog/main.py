@@ -1,7 +1,8 @@
 """One round: look at the heartbeat, restart if need be, tell the owner, and tidy up."""
 
 import math
-import sys
+import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,7 +28,8 @@ _NEXT_BEAT_SECONDS = 8
 # The owner may be typing in the note, so a mere count is not kept up to the minute.
 _RECOUNT_SECONDS = 3600
 _SERVICE_LOG_BYTES = 1_000_000
-_SHAPES = {"workers": list, "alarms": list, "summary": dict}
+_SHAPES = {"workers": list, "alarms": dict, "summary": dict}
+_ERROR = re.compile(r"(?m)^(?:Error: (.+)|([\w.]*(?:Error|Exception)\b.*))")
 _TITLES = {
     State.OK: "running again",
     State.AILING: "needs you",
@@ -40,8 +42,7 @@ _TITLES = {
 
 def main() -> None:
     """As the service runs it. Its manager has no use for a verdict, so only a crash fails."""
-    for notice in run(Home.from_environment())["notices"]:
-        print(f"watchdog: {notice}", file=sys.stderr)
+    run(Home.from_environment())
 
 
 def run(home: Home) -> dict[str, Any]:
@@ -61,11 +62,14 @@ def run(home: Home) -> dict[str, Any]:
         options = settings.read(home.config, memory.options)
         memory.options, memory.ran_at = dict(options.values), time.time()
         seen, found = look(home)
-        reply = _reply(home, seen, found)
+        reply = _reply(seen, found)
         if not found.state.is_passing:
             is_news = found.state != (memory.state or State.OK)
             if found.state != memory.state:
-                memory.state, memory.since = found.state, time.time()
+                memory.state, memory.since, memory.subjects = found.state, time.time(), []
+            # One fault that lasts must not hide the next.
+            is_news |= not set(found.subjects) <= set(memory.subjects)
+            memory.subjects = sorted({*memory.subjects, *found.subjects})
             with trying("The service was not restarted"):
                 reply["restarted"] = _restart(home, found, memory, options)
             with trying("You were not notified"):
@@ -75,6 +79,7 @@ def run(home: Home) -> dict[str, Any]:
         with trying("Leftovers were not cleared"):
             reply["cleared"] = HookFiles(home.hooks).sweep()
             _trim_the_service_log(home)
+        memory.notices = [notice[:500] for notice in notices]
     return reply | {"notices": notices}
 
 
@@ -102,17 +107,17 @@ def _sighting(home: Home) -> Sighting:
     with suppress(OSError):
         running_for = abs(time.time() - home.lock.stat().st_mtime)
     free = files.free_bytes(home.root)
-    return Sighting(beat, pid, running_for, age, awake_age, free is not None and free < _FULL_BYTES)
+    is_full = free is not None and free < _FULL_BYTES
+    return Sighting(
+        beat, pid, running_for, age, awake_age, is_full, "" if pid else _last_words(home)
+    )
 
 
-def _reply(home: Home, seen: Sighting, found: Diagnosis) -> dict[str, Any]:
-    why = found.why
-    if seen.pid is None:
-        why = f"{why} {last_words(home)}".strip()
+def _reply(seen: Sighting, found: Diagnosis) -> dict[str, Any]:
     return {
         "ok": not (found.is_stale or found.workers),
         "state": found.state,
-        "why": why,
+        "why": found.why,
         "pid": seen.pid,
         "heartbeat_age": round(seen.age, 1) if math.isfinite(seen.age) else None,
         "stale": found.is_stale,
@@ -124,15 +129,13 @@ def _reply(home: Home, seen: Sighting, found: Diagnosis) -> dict[str, Any]:
     }
 
 
-def last_words(home: Home) -> str:
-    """What it printed as it failed to start, if that came after its last beat."""
-    with suppress(OSError):
+def _last_words(home: Home) -> str:
+    """The error that it printed as it failed to start, if that came after its last beat."""
+    with suppress(OSError, IndexError):
         if files.signature(home.service_log)[2:3] >= files.signature(home.heartbeat)[2:3]:
-            lines = home.service_log.read_text("utf-8", "replace").splitlines()
-            own = [line.strip() for line in lines if not line.startswith("watchdog: ")]
-            last = "\n".join(own).rpartition("Traceback")[2].rpartition("\nError: ")[2].strip()
-            said = last.split("\n")[-1 if last.startswith("(most recent") else 0]
-            return said and f"It last said: {said.removeprefix('Error: ')[:300]}"
+            ending = home.service_log.read_bytes()[-2000:].decode(errors="replace")
+            said = "".join(_ERROR.findall(ending)[-1])
+            return "" if "already running" in said else said[:300]
     return ""
 
 
@@ -196,4 +199,6 @@ def _write_the_line(
 def _trim_the_service_log(home: Home) -> None:
     """A daemon that cannot start prints why every ten seconds. In place, as it is held open."""
     if sum(files.signature(home.service_log)[1:2]) > _SERVICE_LOG_BYTES:
+        written = home.service_log.stat().st_mtime_ns
         home.service_log.write_bytes(home.service_log.read_bytes()[-_SERVICE_LOG_BYTES // 10 :])
+        os.utime(home.service_log, ns=(written, written))  # Or its old errors would look new.

@@ -18,6 +18,8 @@ class Memory:
     state: str | None = None
     since: float = 0.0
     restarts: list[float] = field(default_factory=list)
+    subjects: list[str] = field(default_factory=list)  # The faults of this state that were told.
+    notices: list[str] = field(default_factory=list)  # What it could not do, for the doctor.
     has_given_up: bool = False
     line_about: str = ""  # The day, and how things stood.
     line: str = ""

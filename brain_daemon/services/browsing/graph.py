@@ -10,7 +10,7 @@ from brain_daemon.core.beliefs import UNSTATED, Belief, Status, by_wording
 from brain_daemon.core.errors import NotFoundError
 from brain_daemon.core.evidence import AGAINST
 from brain_daemon.core.graph import Edge, Graph, Node, Tie
-from brain_daemon.core.links import Resolver
+from brain_daemon.core.links import Resolver, label
 from brain_daemon.core.standing import KILLED, in_a_word
 from brain_daemon.services import hearing, indexing, ledger
 from brain_daemon.services.brain import Brain, off_loop
@@ -74,7 +74,7 @@ def _nodes(rows: _Rows, beliefs: Sequence[Belief], known: Mapping[str, Belief]) 
         # A list would tie all that is on it together, whatever each is about.
         if not places.never_counts(path) and path not in places.LISTS:
             belief = killed.get(path) or known.get(rows.headlines.get(path, ""))
-            yield Node(f"note:{path}", "note", path, title, *_standing(belief))
+            yield Node(f"note:{path}", "note", path, label(title, path), *_standing(belief))
     for belief in beliefs:
         is_staked = belief.in_use or belief.status == Status.KILLED
         yield Node(

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import AsyncIterator, Callable
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from brain_daemon import __version__, files
 from brain_daemon.core.errors import BrainError, StoreError
@@ -59,7 +59,7 @@ async def _databases(brain: Brain) -> AsyncIterator[Check]:
         yield failed("databases", str(error), RESTORE)
         return
     for problem in await backups.problems(brain):
-        yield failed("databases", problem, f"{RESTORE} --force")
+        yield failed("databases", problem, f"brainctl service stop; {problem.split('`')[1]}")
     try:
         await brain.index.reset_if_deleted()
         await brain.index.check()
@@ -131,16 +131,18 @@ async def _jobs(brain: Brain) -> AsyncIterator[Check]:
 async def _backups(brain: Brain) -> AsyncIterator[Check]:
     place, fix = backups.folder(brain.home, brain.settings), "brainctl job run backup"
     ours = await brain.journal.log.read(log_copies.extent)
-    made = [
-        b.made for b in await off_loop(backups.listed, place) if ours.log_id.startswith(b.log_id)
-    ]
-    last: datetime | None = max(made, default=None)
-    if last is None:
+    own = [b for b in await off_loop(backups.listed, place) if ours.log_id.startswith(b.log_id)]
+    if not own:
         yield warned("backups", "There is none yet. The daemon makes one each night.", fix)
-    elif brain.clock() - last > _BACKUP_IS_OLD:
-        yield warned("backups", f"The last is of {last:%Y-%m-%d}.", fix)
-    else:
-        yield passed("backups", f"{len(made)} in {place}, the last of {last:%Y-%m-%d}")
+        return
+    try:
+        await log_copies.verified(own[0].path)
+    except StoreError as error:
+        yield failed("backups", f"{error}.", f"rm {shlex.quote(str(own[0].path))}; {fix}")
+        return
+    detail = f"{len(own)} in {place}; the last, of {own[0].made:%Y-%m-%d}, is sound"
+    is_old = brain.clock() - own[0].made > _BACKUP_IS_OLD
+    yield warned("backups", f"{detail} but old.", fix) if is_old else passed("backups", detail)
 
 
 _CHECKS: dict[str, Callable[[Brain], AsyncIterator[Check]]] = {

@@ -33,6 +33,11 @@ async def last(brain: Brain) -> Proof | None:
     return Proof(ts=event.ts, **event.payload) if event else None
 
 
+async def has_failed(brain: Brain) -> bool:
+    found = await last(brain)
+    return bool(found and found.failures)
+
+
 async def check(brain: Brain, progress: Progress) -> Proof:
     failures, counted = [], []
     try:

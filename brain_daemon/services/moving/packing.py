@@ -45,7 +45,8 @@ async def _backup(call: Call, request: BackupRequest) -> BackupReply:
         vault=brain.settings.vault.path,
         inbox=brain.settings.inbox.path,
     )
-    leave_out = {inbox / CANARY, home.root, inbox, backups.folder(home, brain.settings)}
+    nightly = await off_loop(backups.listed, backups.folder(home, brain.settings).resolve())
+    leave_out = {inbox / CANARY, home.root, inbox, *(backup.path for backup in nightly)}
     with files.scratch(target) as draft:
         with archive.writing(draft, manifest, leave_out) as writer:
             events = await _fill(brain, writer, inbox, call.progress)

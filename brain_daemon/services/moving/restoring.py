@@ -4,8 +4,8 @@ import filecmp
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -29,7 +29,7 @@ from brain_daemon.services.moving import archive
 from brain_daemon.services.moving.archive import HOME, INBOX, VAULT, Manifest
 from brain_daemon.services.signals import Progress
 from brain_daemon.settings import loading
-from brain_daemon.store import log_copies
+from brain_daemon.store import event_log, log_copies
 from brain_daemon.store.database import DamagedError
 from brain_daemon.store.log_copies import Extent
 from brain_daemon.vault import template
@@ -62,7 +62,7 @@ class Restored(BaseModel):
 async def restore(home: Home, choices: Choices, progress: Progress) -> Restored:
     """The caller must hold the home's lock."""
     notices: list[str] = []
-    source = choices.source or await _last_sound_backup(home, notices)
+    source = await _source(home, choices.source, notices)
     with source.open("rb") as stream:
         is_a_log = stream.read(len(_SQLITE)) == _SQLITE
     if is_a_log and (choices.vault or choices.inbox or choices.keep_vault):
@@ -83,6 +83,8 @@ async def restore(home: Home, choices: Choices, progress: Progress) -> Restored:
             if unpacked:
                 _merge(unpacked, place)
         replaced = _swap_in(draft, home)
+    if shelved := await backups.shelve_other_histories(_backup_folder(home, []), home.events_db):
+        notices.append(f"Backups that went further are now in {shelved[0].parent}.")
     if not home.config.exists():
         notices.append("There is no config here yet. Run `brainctl init --vault DIR`.")
     return Restored(
@@ -109,21 +111,58 @@ def _copy_log(source: Path, target: Path) -> None:
             shutil.copyfile(f"{source}{suffix}", f"{target}{suffix}")
 
 
-async def _last_sound_backup(home: Home, notices: list[str]) -> Path:
-    place = home.backups
-    with suppress(ConfigError):
-        place = backups.folder(home, loading.load(home.config))
-    for backup in backups.listed(place):
+def _backup_folder(home: Home, notices: list[str]) -> Path:
+    try:
+        return backups.folder(home, loading.load(home.config))
+    except ConfigError as error:
+        notices += [f"backup.path is not known: {error}"] * home.config.exists()
+        return home.backups
+
+
+def _file_meant_by(given: Path) -> Path | None:
+    if not given.exists():
+        raise BrainError(f"There is no file {given}.")
+    return max(given.glob("brain-*.tar.gz"), default=None) if given.is_dir() else given
+
+
+async def _source(home: Home, given: Path | None, notices: list[str]) -> Path:
+    """In a folder, the last archive, or else the last sound nightly backup of this home's log."""
+    place = given or _backup_folder(home, notices)
+    if given and (named := _file_meant_by(given)):
+        return named
+    every, ours = backups.listed(place), await _id_of_the_log(home)
+    own = [backup for backup in every if ours.startswith(backup.log_id)]
+    if not own and len(lasts := {b.log_id: b.path.name for b in reversed(every)}) > 1:
+        raise BrainError(
+            f"{place} has backups of more than one log. Name one: {', '.join(lasts.values())}."
+        )
+    for backup in own or every:
         try:
             await log_copies.verified(backup.path)
         except DamagedError as error:
             notices.append(f"Passed over: {error}.")
         else:
             return backup.path
-    raise BrainError(
-        f"There is no sound backup in {place}. Name one: `brainctl restore FILE`. To start an "
-        f"empty log, move {home.events_db} away."
+    advice = (
+        f"Name one: `brainctl restore FILE`. To start an empty log, move {home.events_db} away."
     )
+    raise BrainError(" ".join([f"There is no sound backup in {place}.", *notices, advice]))
+
+
+@asynccontextmanager
+async def _copy_of_the_log(home: Home) -> AsyncIterator[Path]:
+    """Even a reader may touch a database's side files, so it is a copy that is read."""
+    with tempfile.TemporaryDirectory(dir=home.root, prefix=".restore-") as scratch:
+        _copy_log(home.events_db, copy := Path(scratch, home.events_db.name))
+        yield copy
+
+
+async def _id_of_the_log(home: Home) -> str:
+    """Empty when it is gone, or too damaged to say."""
+    with suppress(StoreError):
+        async with _copy_of_the_log(home) as copy, log_copies.reading(copy) as log:
+            return await log.read(event_log.identity)
+    return ""
 
 
 async def _prove(source: Path, home: Home, draft: Home, *, force: bool) -> int:
@@ -134,12 +173,12 @@ async def _prove(source: Path, home: Home, draft: Home, *, force: bool) -> int:
         raise UnreadableError(str(error).replace(str(draft.events_db), str(source))) from error
     if not home.events_db.exists():
         return 0
-    with tempfile.TemporaryDirectory(dir=draft.root) as scratch:
-        # Even a reader may touch a database's side files, so it is a copy that is read.
-        _copy_log(home.events_db, present := Path(scratch, home.events_db.name))
+    async with _copy_of_the_log(home) as present:
         try:
             ours = await log_copies.verified(present)
         except DamagedError:
+            if not force and await _id_of_the_log(home) not in ("", incoming.log_id):
+                raise BrainError(f"{source} is of another brain's log. --force takes it.") from None
             return await log_copies.salvage(present, draft.events_db)
     if not force and await _would_lose(ours, draft):
         raise BrainError(
@@ -218,8 +257,14 @@ def _merge(unpacked: Path, place: Path) -> None:
     for parent, _, _ in os.walk(unpacked):
         (place / Path(parent).relative_to(unpacked)).mkdir(exist_ok=True)
     for name in list(_files_in(unpacked)):
-        if not os.path.lexists(place / name) or template.is_blank(place, name):
-            files.move(unpacked / name, place / name)
+        theirs, ours = unpacked / name, place / name
+        if not os.path.lexists(ours) or template.is_blank(place, name):
+            files.move(theirs, ours)
+        elif not (
+            theirs.is_symlink() or (ours.is_file() and filecmp.cmp(theirs, ours, shallow=False))
+        ):
+            # Two waiting drops may well have one name.
+            files.move(theirs, ours.with_name(f"{ours.stem}-{os.urandom(3).hex()}{ours.suffix}"))
 
 
 def _swap_in(draft: Home, home: Home) -> Path | None:

@@ -67,7 +67,10 @@ async def _redact(call: Call, request: RedactRequest) -> RedactReply:
         await brain.index.reset("an event was redacted")
         await indexing.refresh(brain, progress=call.progress)
     record = (await journal.read(records.by_ids, [event.id])).get(event.id)
-    notices = ["Archives, exports and other events may still hold the secret, so change it too."]
+    notices = [
+        "Archives, exports, what a restore put aside and other events may still hold the secret, "
+        "so change it too."
+    ]
     try:
         if replaced := await backups.replace_those_with(brain, event.id):
             notices.append(f"The nightly backups that held it ({replaced}) gave way to a new one.")

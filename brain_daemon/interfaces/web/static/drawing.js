@@ -73,8 +73,7 @@ export class Drawing {
   // The part of the map that the search box and the panel leave free.
   get bounds() {
     const map = this.map.getBoundingClientRect(), panel = byId("panel").getBoundingClientRect();
-    const covers = panel.width > map.width / 2;
-    return { left: 4, right: map.width - 4, top: 64, bottom: (covers ? panel.top - map.top : map.height) - 6 };
+    return { left: 4, right: map.width - 4, top: 64, bottom: Math.max(panel.top - map.top, map.height / 2) - 6 };
   }
 
   onScreen({ x, y }) {

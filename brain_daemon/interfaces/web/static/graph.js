@@ -5,7 +5,7 @@ import { followGestures } from "./gestures.js";
 import { seed, settle } from "./layout.js";
 
 const isPhone = matchMedia("(max-width: 760px), (max-height: 500px)").matches;
-const SIZES = isPhone ? { first: 36, step: 14, limit: 200 } : { first: 140, step: 30, limit: 500 };
+const SIZES = isPhone ? { first: 36, step: 14, limit: 200 } : { first: 100, step: 30, limit: 500 };
 
 const byId = (id) => document.getElementById(id);
 const map = byId("map"), field = document.querySelector("#finder input"), found = byId("found");
