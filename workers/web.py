@@ -36,9 +36,12 @@ async def _serve(worker: Worker) -> None:
 
 def _listen(port: int) -> socket.socket:
     try:
-        return socket.create_server((LOOPBACK, port))
+        listener = socket.create_server((LOOPBACK, port))
     except OSError:
-        return socket.create_server((LOOPBACK, 0))
+        listener = socket.create_server((LOOPBACK, 0))
+    # Or a page's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 async def _until_wanted(listener: socket.socket, door: Door) -> None:
