@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from enum import StrEnum
+from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -155,9 +156,14 @@ def weigh(records: Records, ageing: Ageing) -> list[Belief]:
     for edge in records.edges:
         ties[edge.relation][group_of[edge.claim]].append(edge.other)
     restated, inherits = ties[Relation.RESTATES_KILL], ties[Relation.INHERITS]
-    roles = [frozenset([piece.role for piece in own]) for own in pieces]
+    roles = [
+        _only(own[0].role) if len(own) == 1 else frozenset(p.role for p in own) for own in pieces
+    ]
+    ruled = {*restated, *(group_of.get(claim) for claim in (*records.kills, *records.rulings))}
     standing = [
         _standing(group, roles[at], restated.get(at, ()), records)
+        if at in ruled or roles[at] <= _NOT_UPHOLDING
+        else _ACTIVE
         for at, group in enumerate(groups)
     ]
     used_since = (ageing.today - timedelta(IN_USE_DAYS)).isoformat()
@@ -197,6 +203,12 @@ def weigh(records: Records, ageing: Ageing) -> list[Belief]:
             )
         )
     return beliefs
+
+
+@cache
+def _only(role: str) -> frozenset[str]:
+    """Most beliefs have one note behind them, and may as well share the set."""
+    return frozenset([role])
 
 
 def _domain(sources: list[Source], pieces: list[Evidence]) -> str:

@@ -69,8 +69,9 @@ class Posterior(NamedTuple):
 
     @property
     def trust(self) -> float:
-        total = self.alpha + self.beta
-        return self.confidence - math.sqrt(self.alpha * self.beta / (total**2 * (total + 1)))
+        alpha, beta = self
+        total = alpha + beta
+        return alpha / total - math.sqrt(alpha * beta / (total**2 * (total + 1)))
 
 
 def independent_sources(pieces: Iterable[Evidence]) -> list[Source]:
@@ -109,7 +110,10 @@ def weight(day: str, today: date, half_life: float) -> float:
 
 
 def posterior(sources: Iterable[Source], today: date, half_life: float) -> Posterior:
-    sums = {FOR: 1.0, AGAINST: 1.0}
+    alpha = beta = 1.0
     for source in sources:
-        sums[source.polarity] += weight(source.date, today, half_life)
-    return Posterior(sums[FOR], sums[AGAINST])
+        if source.polarity == FOR:
+            alpha += weight(source.date, today, half_life)
+        else:
+            beta += weight(source.date, today, half_life)
+    return Posterior(alpha, beta)

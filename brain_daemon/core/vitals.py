@@ -97,16 +97,21 @@ class Reading(NamedTuple):
 
 
 def read(record: Record) -> Reading:
-    valid = [belief for belief in record.beliefs if belief.is_valid]
-    retired = by_wording([belief for belief in record.beliefs if not belief.is_valid])
+    valid, invalid = list[Belief](), list[Belief]()
+    for belief in record.beliefs:
+        (valid if belief.is_valid else invalid).append(belief)
+    retired = by_wording(invalid)
     forecasts = [forecast for forecast in record.forecasts if forecast.claim not in retired]
     graded = forecasting.graded(forecasts)
     stale_before = (record.today - timedelta(STALE_DAYS)).isoformat()
     in_use = [belief for belief in valid if belief.in_use]
-    using = {belief.id for belief in in_use}
-    low = [belief for belief in valid if belief.posterior.trust < LOW_TRUST]
-    stale = [belief for belief in valid if _last_verified(belief) <= stale_before]
-    low_in_use, stale_in_use = ([b for b in some if b.id in using] for some in (low, stale))
+
+    def low(beliefs: Iterable[Belief]) -> list[Belief]:
+        return [belief for belief in beliefs if belief.posterior.trust < LOW_TRUST]
+
+    def stale(beliefs: Iterable[Belief]) -> list[Belief]:
+        return [belief for belief in beliefs if _last_verified(belief) <= stale_before]
+
     dissonance = _dissonance(valid, record.contradictions)
     errors = {
         "forecasts": Measure(scoring.brier(graded), len(graded), _FEWEST_GRADED, "forecasts"),
@@ -121,17 +126,17 @@ def read(record: Record) -> Reading:
             "calibration": Measure(calibration_error, len(graded), _FEWEST_FOR_BINS, "forecasts"),
             "dissonance": dissonance,
             "low_trust": _among(
-                in_use, sorted(low_in_use, key=lambda belief: belief.posterior.trust)
+                in_use, sorted(low(in_use), key=lambda belief: belief.posterior.trust)
             ),
-            "staleness": _among(in_use, sorted(stale_in_use, key=_last_verified)),
+            "staleness": _among(in_use, sorted(stale(in_use), key=_last_verified)),
         },
         beside={
             "valid": len(valid),
             "in_use": len(in_use),
             "not_in_use": len(valid) - len(in_use),
-            "not_in_use_low_trust": len(low) - len(low_in_use),
-            "not_in_use_stale": len(stale) - len(stale_in_use),
-            "retired": len(record.beliefs) - len(valid),
+            "not_in_use_low_trust": len(low(valid)) - len(low(in_use)),
+            "not_in_use_stale": len(stale(valid)) - len(stale(in_use)),
+            "retired": len(invalid),
             "forecasts_on_retired": len(forecasting.graded(record.forecasts)) - len(graded),
         },
         unsupported=[belief for belief in valid if not belief.sources],

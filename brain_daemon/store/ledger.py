@@ -1,6 +1,7 @@
 """Read the ledger: claims with their evidence, ties and history, now or at a past time."""
 
 from collections.abc import Collection, Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
 from brain_daemon.core.beliefs import Claim, Edge, Records, Relation, Ruling
@@ -41,16 +42,16 @@ def records(db: Connection, about: Collection[str] | None, when: When | None = N
 
     known = f"""EXISTS (SELECT 1 FROM evidence WHERE claim = claims.id AND {dated})
         OR EXISTS (SELECT 1 FROM kills WHERE claim = claims.id AND {dated})"""
-    used = f"SELECT max(day) FROM uses WHERE claim = claims.id {'AND day <= :day' if when else ''}"
+    by_then = "AND day <= :day" if when else ""
+    used = dict(rows(f"SELECT claim, max(day) FROM uses WHERE claim {among} {by_then} GROUP BY 1"))
     claims = rows(
-        f"""SELECT id, text, sequence, ({used}) FROM claims
+        f"""SELECT id, text, sequence FROM claims
         WHERE id {among} AND ({known if when and when.by_dates else logged})"""
     )
-    found = Records({row[0]: Claim(*row) for row in claims})
-    pieces = rows(
-        f"SELECT {_COLUMNS} FROM evidence WHERE claim {among} AND {dated} ORDER BY arrived"
-    )
-    found.evidence = list(map(Evidence._make, pieces))
+    found = Records({row[0]: Claim._make((*row, used.get(row[0]))) for row in claims})
+    pieces = rows(f"SELECT {_COLUMNS}, arrived FROM evidence WHERE claim {among} AND {dated}")
+    pieces.sort(key=itemgetter(-1))  # They are nearly in order, which SQLite's sort cannot use.
+    found.evidence = [Evidence._make(piece[:-1]) for piece in pieces]
     edges = rows(
         f"""SELECT relation, claim, other FROM edges
         WHERE claim {among} AND relation != '{Relation.CONTRADICTS}'

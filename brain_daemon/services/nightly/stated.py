@@ -18,6 +18,7 @@ from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.store import event_log, statements
 from brain_daemon.store.statements import Stating
 from brain_daemon.urgency import give_way
+from brain_daemon.waiting import note_progress
 
 _BATCH = 200
 # A file's time says only that its lines are no younger.
@@ -51,6 +52,7 @@ async def notes_with_statements(
     """Notes are read for this only when it is asked for, which keeps it out of indexing."""
     while unread := await brain.index.read(statements.unread, paths, _BATCH):
         await brain.index.write(statements.save, await off_loop(_read, brain, unread))
+        note_progress()
     return await brain.index.read(statements.stating, paths)
 
 
