@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from brain_daemon.core import places
+from brain_daemon.core.standing import KILLED
 from brain_daemon.core.words import fold
 
 # An index note links to hundreds. With all of them drawn, nothing else could be seen.
@@ -35,6 +37,11 @@ class Edge(NamedTuple):
     kind: Tie
 
 
+def is_drawn(path: str) -> bool:
+    """A list of the brain's would tie all that is on it together, whatever each is about."""
+    return not places.never_counts(path) and path not in places.LISTS
+
+
 class Graph:
     def __init__(self, nodes: Iterable[Node], edges: Iterable[Edge]) -> None:
         self.nodes = {node.id: node for node in nodes}
@@ -62,8 +69,11 @@ class Graph:
 
     def overview(self, limit: int) -> list[str]:
         """What is at stake and then the best connected, each with a few of its neighbours."""
-        chosen: dict[str, None] = {}
-        for node in heapq.nsmallest(limit, self.nodes, key=self._rank):
+        best = heapq.nsmallest(limit, self.nodes, key=self._rank)
+        staked = [node for node in self.nodes.values() if node.is_staked]
+        staked.sort(key=lambda node: (node.tone != KILLED, self._rank(node.id)))
+        chosen = dict.fromkeys(node.id for node in staked[: limit // 2])
+        for node in [*chosen, *best]:
             if len(chosen) >= limit - 1 and len(self.nodes) > limit:  # It would stand alone.
                 break
             chosen |= dict.fromkeys([node, *self.neighbours(node, _FOLLOWED_EACH, chosen)])

@@ -14,7 +14,7 @@ from tests.support import bots
 
 
 def rendered(body, **links):
-    note = {"body": body, "title": "T", "path": "n.md", "links": links}
+    note = {"body": body, "title": "T", "path": "n.md", "links": links, "properties": {}}
     return html.fragment_fromstring(str(note_html.render(note, in_full=True).html), "div")
 
 
@@ -70,6 +70,21 @@ def test_a_note_reads_as_it_does_in_obsidian():
     text = page.text_content()
     assert ("aside" in text, "%% kept %%" in text, "<b>raw</b>" in text) == (False, True, True)
     assert (page.xpath("//mark/text()"), page.xpath("//h1|//img")) == (["hot"], [])
+
+
+def test_code_maths_footnotes_and_addresses_come_through_whole():
+    page = rendered(
+        '- item\n  ```\n  a = "%%d"\n  keep()\n  b = "%%s"\n  ```\n\n%%\ngone\n\ntoo\n%%\n'
+        "$$\\{x\\}$$ (https://w.example/Foo_(bar)). 100%% sure\n\n[^1]: Source\n"
+    )
+    text = page.text_content()
+    assert all(
+        part in text for part in ('"%%d"\nkeep()', "$$\\{x\\}$$", "100%% sure", "[^1]: Source")
+    )
+    assert ("gone" in text, page.xpath("//a/@href")) == (False, ["https://w.example/Foo_(bar)"])
+    note = {"body": "", "links": {"A": "A.md"}, "properties": {"see": ["[[A]]", "<b>"], "none": []}}
+    shown = note_html.render(note, in_full=False).properties
+    assert shown == {"see": '<a href="/note/A.md">A</a>, &lt;b&gt;'}
 
 
 def test_the_filters_escape_what_they_mark():
@@ -156,6 +171,10 @@ async def test_a_beliefs_course_and_its_place_in_the_graph(box, do, no_models):
     assert (course["2026-02-28"], course["2026-03-01"]) == (0.5, pytest.approx(2 / 3))
     assert course["2026-03-31"] > 0.5 > course["2026-04-01"]
     assert course["2026-04-22"] == now["confidence"]
+
+    box.note("zero.md", "Zero", claim="Tea is hot", date="0001-01-01")
+    await do("sync")
+    assert (await do("belief_course", claim="Tea is hot"))["days"][-1]["confidence"] == 0.5
 
     graph = await do("graph", focus="note:for.md")
     assert {(edge["source"], edge["kind"]) for edge in graph["edges"]} == {

@@ -95,6 +95,8 @@ def test_each_page_shows_the_demos_month(browser, demo, is_phone):
         go("/oversight")
         expect(page.locator(".gates li")).to_have_count(5)
         expect(page.get_by_role("img", name="Dollars saved over time")).to_be_visible()
+        go("/brain")
+        expect(page.locator("#nodes [aria-label='Annual discounts reduce churn']")).to_be_visible()
         go("/beliefs?state=decayed")
         expect(main).to_contain_text("Stablecoin inflows")
         go("/review")
@@ -145,6 +147,11 @@ def test_one_key_or_tap_decides(browser, box, no_models, is_phone):
         expect(page.get_by_role("status")).to_contain_text("It comes back on")
         page.wait_for_load_state()
         page.dispatch_event("body", "keydown", {"key": "a", "repeat": True})
+        for key in ("?", "r", "Escape"):
+            page.keyboard.press(key)
+        page.go_back()
+        expect(page.locator("main")).to_contain_text("That item no longer waits")
+        page.keyboard.press("a")
         page.get_by_role("link", name="1 snoozed").click()
         expect(page.locator(".decision")).to_contain_text("day 2")
     outcomes = [one["outcome"] for one in box.call("forecasts", all=True)["forecasts"]]

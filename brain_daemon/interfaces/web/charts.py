@@ -17,7 +17,6 @@ _TREND_DAYS = 30
 class Label(NamedTuple):
     at: float
     text: str
-    style: str = ""
 
 
 class Shape(NamedTuple):

@@ -72,10 +72,12 @@ class Guard:
             "none",
         ) and (request.headers.get("sec-fetch-dest") != "document")
         if is_foreign or is_embedded or (origin is None and not is_reading):
-            return views.refusal(403, "Refused", "That request did not come from the dashboard.")
+            advice = f"That request did not come from {host}. A proxy must pass the Host header on."
+            return views.refusal(403, "Refused", advice)
         length = request.headers.get("content-length", "")
         if not is_reading and not (length.isdecimal() and int(length) <= _MAX_BODY_BYTES):
-            return views.refusal(413, "Too large", f"A request may hold {_MAX_BODY_BYTES:,} bytes.")
+            advice = f"A request must state its length, of {_MAX_BODY_BYTES:,} bytes at most."
+            return views.refusal(413 if length else 411, "Refused", advice)
         return None
 
     def _admission(self, request: Request) -> Response | None:

@@ -18,13 +18,17 @@ from brain_daemon.services.browsing.reading import IMAGE_TYPES
 # A longer note is shown up to here at first, since the parser manages only a megabyte in seconds.
 _OPENING_CHARS = 12_000
 _WIKILINK = re.compile(r"(!?)\[\[([^\[\]\n]{1,600})\]\]")
-_BARE_URL = re.compile(r"https?://[^\s<>]*[^\s<>.,;:!?'\")\]]")
-_HIGHLIGHT = re.compile(r"==(?=\S)([^=\n]{1,500})==")
-_HIDDEN = re.compile(
-    r"(?P<code>^(?P<fence>```|~~~).*?^(?P=fence)|`[^`\n]*`)"
-    r"|%%(?:(?!%%).){0,5000}%%|<!-- (?:/?brain:|seal )[^\n>]{0,200}-->",
-    re.S | re.M,
+_BARE_URL = re.compile(
+    r"https?://(?:\([^\s<>()]*\)|[^\s<>()])*(?:\([^\s<>()]*\)|[^\s<>().,;:!?'\"\]])"
 )
+_MATHS = re.compile(r"\$\$[^$]{1,5000}\$\$")
+_HIGHLIGHT = re.compile(r"==(?=\S)([^=\n]{1,500})==")
+_ASIDE = re.compile(
+    r"`[^`\n]*`|(?P<comment>%%)|(?P<mark><!-- (?:/?brain:|seal )[^\n>]{0,200}-->)"
+    r"|^(?P<footnote>\[\^)",
+    re.M,
+)
+_PROPERTIES_SHOWN, _VALUES_SHOWN = 40, 30
 _CALLOUT = re.compile(r"\[!(\w+)\][+-]? ?")
 _BOX = re.compile(r"\[(.)\] ")
 _OUTWARD = re.compile(r"(?i)https?://|mailto:")
@@ -34,6 +38,7 @@ _GRAVE = ("danger", "error", "failure", "bug", "warning", "caution")
 class Shown(NamedTuple):
     html: Markup
     is_whole: bool
+    properties: dict[str, Markup]
 
 
 def render(note: Mapping[str, Any], *, in_full: bool) -> Shown:
@@ -41,8 +46,40 @@ def render(note: Mapping[str, Any], *, in_full: bool) -> Shown:
     is_whole = in_full or len(body) <= 1.25 * _OPENING_CHARS
     if not is_whole:
         body = body[:_OPENING_CHARS].rpartition("\n")[0] or body[:_OPENING_CHARS]
-    visible = _HIDDEN.sub(lambda found: found["code"] or "", body)
-    return Shown(Markup(_PARSER.render(visible, {"note": note})), is_whole)
+    given = [item for item in note["properties"].items() if item[1]][:_PROPERTIES_SHOWN]
+    properties = {
+        key: Markup(", ").join(_value(note, value) for value in values[:_VALUES_SHOWN])
+        for key, values in given
+    }
+    return Shown(
+        Markup(_PARSER.render(_without_asides(body), {"note": note})), is_whole, properties
+    )
+
+
+def _value(note: Mapping[str, Any], value: str) -> Markup:
+    if found := _WIKILINK.fullmatch(value):
+        target, _, label = found[2].partition("|")
+        return _link(note, target, label or target)
+    return _with_bare_links(value)
+
+
+def _without_asides(body: str) -> str:
+    """Comments and the brain's marks go, but never from code. A footnote stays, as text."""
+    if not any(sign in body for sign in ("%%", "<!--", "[^")):
+        return body
+    blocks = (t for t in _BLOCKS.parse(body) if t.type in ("fence", "code_block") and t.map)
+    in_code = {line for token in blocks for line in range(*token.map or [0])}
+    kept, line, scanned, since, is_hidden = [], 0, 0, 0, False
+    for found in _ASIDE.finditer(body):
+        line, scanned = line + body.count("\n", scanned, found.start()), found.start()
+        if is_hidden:
+            since, is_hidden = (found.end(), False) if "%%" in found[0] else (since, True)
+        elif found.lastgroup and line not in in_code:
+            kept.append(body[since : found.start()] + "\\[^" * (found.lastgroup == "footnote"))
+            is_hidden = found.lastgroup == "comment"
+            since = found.end()
+    # A comment that never ends is none.
+    return "".join(kept) + (f"%%{_without_asides(body[since:])}" if is_hidden else body[since:])
 
 
 def _anchor(heading: str) -> str:
@@ -55,7 +92,9 @@ def _link(note: Mapping[str, Any], target: str, label: str) -> Markup:
     fragment = f"#{_anchor(heading.rpartition('#')[2])}" if heading else ""
     path = note["links"].get(name.strip(" \\").removesuffix(".md"))
     if name and not path:
-        return Markup('<span class="missing" title="No such note">{}</span>').format(label)
+        return Markup('<span class="missing" title="Not a note of the vault">{}</span>').format(
+            label
+        )
     return Markup('<a href="{}{}">{}</a>').format(note_url(path) if path else "", fragment, label)
 
 
@@ -93,6 +132,15 @@ def _wikilink(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _maths(state: StateInline, silent: bool) -> bool:
+    """As it is written: markdown would eat its backslashes."""
+    if found := _MATHS.match(state.src, state.pos, state.posMax):
+        if not silent:
+            state.push("code_inline", "code", 0).content = found[0]
+        state.pos = found.end()
+    return found is not None
+
+
 def _inline(tokens: list[Token], note: Mapping[str, Any]) -> Iterator[Token]:
     """Links lead to a note or out to the web, and nowhere else."""
     opened: Token | None = None
@@ -103,7 +151,9 @@ def _inline(tokens: list[Token], note: Mapping[str, Any]) -> Iterator[Token]:
             if _OUTWARD.match(href):
                 token.attrs |= {"href": href, "rel": "noreferrer noopener", "target": "_blank"}
             elif (path := note["links"].get(name.removesuffix(".md"))) or not name:
-                token.attrs["href"] = (note_url(path) if path else "") + f"#{_anchor(heading)}"
+                token.attrs["href"] = (
+                    note_url(path) if path else ""
+                ) + f"#{_anchor(heading)}" * bool(heading)
             else:
                 token.attrs["class"] = "missing"
         elif token.type == "link_close":
@@ -160,8 +210,10 @@ def _open_with_a_mark(children: list[Token], holder: Token) -> None:
         first.content = first.content[box.end() :]
 
 
+_BLOCKS = MarkdownIt("commonmark", {"html": False}).disable(["inline", "text_join"])
 _PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(
     ["table", "strikethrough"]
 )
 _PARSER.inline.ruler.before("link", "wikilink", _wikilink)
+_PARSER.inline.ruler.before("escape", "maths", _maths)
 _PARSER.core.ruler.push("obsidian", _as_obsidian_shows_it)

@@ -77,8 +77,12 @@ async def kills(request: Request) -> Response:
 async def review(request: Request) -> Response:
     snoozed = "snoozed" in request.query_params
     queue, wanted = await call(request, "review", snoozed=snoozed), _asked(request, "item")
-    at = next((at for at, item in enumerate(queue["items"]) if item["id"] == wanted), 0)
-    grounds = queue["items"] and await call(request, "review_grounds", id=queue["items"][at]["id"])
+    at = next((at for at, item in enumerate(queue["items"]) if wanted in (None, item["id"])), None)
+    if at is None:
+        # Never another item in its place: the next key would decide that one.
+        context = {"queue": queue, "snoozed": snoozed, "is_gone": wanted is not None}
+        return await page(request, "review_empty.html", **context)
+    grounds = await call(request, "review_grounds", id=queue["items"][at]["id"])
     return await page(request, "review.html", queue=queue, at=at, grounds=grounds, snoozed=snoozed)
 
 

@@ -41,6 +41,7 @@ def server_for(brain: Brain) -> uvicorn.Server:
         routes=[*pages.ROUTES, *actions.ROUTES, Mount("/static", static)],
         exception_handlers=dict.fromkeys([BrainError, HTTPException, Exception], views.failure),
     )
+    app.router.redirect_slashes = False  # It would name http, behind a proxy that speaks https.
     app.state.brain, app.state.said = brain, {}
     views.compile_all()
     config = uvicorn.Config(

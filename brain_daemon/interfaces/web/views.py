@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
+from brain_daemon.core import graph
 from brain_daemon.core.errors import BrainError, NotFoundError, UsageError
 from brain_daemon.interfaces.web import charts, wording
 from brain_daemon.services import table
@@ -25,6 +26,7 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters |= wording.FILTERS
+_TEMPLATES.tests["drawn"] = graph.is_drawn
 _TEMPLATES.globals["charts"] = charts
 
 

@@ -1,5 +1,6 @@
 """The templates' filters. Whatever returns markup has escaped its text first."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
@@ -102,5 +103,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "number": "{:,}".format,
     "percent": "{:.0%}".format,
     "two": "{:.2f}".format,
+    # Never up, past a line that the belief has not reached.
+    "floored": lambda trust: f"{math.floor(trust * 100) / 100:.2f}",
     "is_web": lambda text: bool(re.match(r"(?i)https?://", text)),
 }

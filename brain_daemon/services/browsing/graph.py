@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from brain_daemon.core import places
 from brain_daemon.core.beliefs import UNSTATED, Belief, Status, by_wording
 from brain_daemon.core.errors import NotFoundError
 from brain_daemon.core.evidence import AGAINST
-from brain_daemon.core.graph import Edge, Graph, Node, Tie
+from brain_daemon.core.graph import Edge, Graph, Node, Tie, is_drawn
 from brain_daemon.core.links import Resolver, label
 from brain_daemon.core.standing import KILLED, in_a_word
 from brain_daemon.services import hearing, indexing, ledger
@@ -61,8 +60,8 @@ async def _current(brain: Brain) -> Graph:
 def _standing(belief: Belief | None) -> tuple[float | None, str]:
     if belief is None:
         return None, "plain"
-    trust = round(belief.posterior.trust, 3)
-    word = in_a_word(belief.status, belief.posterior.trust, is_narration=belief.is_narration)
+    trust = belief.posterior.trust
+    word = in_a_word(belief.status, trust, is_narration=belief.is_narration)
     return trust if belief.is_valid else None, word
 
 
@@ -71,8 +70,7 @@ def _nodes(rows: _Rows, beliefs: Sequence[Belief], known: Mapping[str, Belief]) 
         path: known[kill] for path, kill in rows.marked if _standing(known.get(kill))[1] == KILLED
     }
     for path, title, _ in rows.notes:
-        # A list would tie all that is on it together, whatever each is about.
-        if not places.never_counts(path) and path not in places.LISTS:
+        if is_drawn(path):
             belief = killed.get(path) or known.get(rows.headlines.get(path, ""))
             yield Node(f"note:{path}", "note", path, label(title, path), *_standing(belief))
     for belief in beliefs:

@@ -2,9 +2,11 @@
 
 import base64
 import os
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
+from urllib.parse import unquote
 
 from pydantic import BaseModel, Field
 
@@ -26,6 +28,7 @@ from brain_daemon.vault.folder import key_of
 
 IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}
 _MAX_IMAGE_BYTES = 20_000_000
+_PLAIN_LINK = re.compile(r"\]\((?!\w+:)([^()#\s]{1,300})[#)]")
 _RECENT = timedelta(30)
 
 
@@ -78,7 +81,9 @@ async def _note(call: Call, request: NoteRequest) -> NoteReply:
     found = await brain.index.read(marks.of_notes, [stored.id] if stored else [])
     claims = await brain.journal.read(witnesses.claims_at, [path])
     beliefs = await ledger.by_claim(brain, claims)
-    resolved = {target: known.resolve(target, path) for target in note.link_targets(text)}
+    # Obsidian also opens a markdown link that leaves the suffix off.
+    targets = {*note.link_targets(text), *map(unquote, _PLAIN_LINK.findall(text))}
+    resolved = {target: known.resolve(target, path) for target in targets}
     return NoteReply(
         path=path,
         title=stored.title if stored else Path(path).stem,

@@ -17,7 +17,7 @@ from brain_daemon.services.oversight.report import Figure
 from brain_daemon.store import event_log, note_links, verdicts
 
 _POINTS = 60
-_FEWEST_DAYS = 14
+_FEWEST_DAYS, _MOST_DAYS = 14, 3650
 
 
 class KillRecord(Disproof):
@@ -79,7 +79,8 @@ async def _course(call: Call, request: CourseRequest) -> Course:
     """By the dates of the evidence that it has today, so what was withdrawn has no part."""
     belief = await ledger.named(call.brain, request.claim, by_a_part=True)
     today = date.fromisoformat(call.brain.today())
-    dated = [(min(date.fromisoformat(source.date), today), source) for source in belief.sources]
+    earliest = today - timedelta(_MOST_DAYS)
+    dated = [(min(max(date.fromisoformat(s.date), earliest), today), s) for s in belief.sources]
     first = min([today - timedelta(_FEWEST_DAYS), *(day - timedelta(1) for day, _ in dated)])
     even = {first + (today - first) * step // _POINTS for step in range(_POINTS + 1)}
     steps = {day - timedelta(back) for day, _ in dated[-_POINTS:] for back in (0, 1)}

@@ -15,7 +15,7 @@ async function ask(question) {
   const response = await fetch("/api/graph", { method: "POST", body: JSON.stringify(question) }).catch(() => {
     throw new Error("The daemon does not answer. Is it running?");
   });
-  const reply = await response.json().catch(() => ({ error: "Run brainctl open again." }));
+  const reply = await response.json().catch(() => ({ error: `Refused (${response.status}). Reload the page.` }));
   if (!response.ok) throw new Error(reply.error);
   return reply;
 }
@@ -54,7 +54,7 @@ function choose(node) {
   const near = drawing.around(node), chip = document.querySelector("#chosen .chip");
   document.querySelector("#chosen h2").textContent = node.label;
   chip.className = `chip ${node.tone}`;
-  chip.textContent = node.tone === "plain" ? "note" : node.tone + (node.trust === null ? "" : ` · trust ${node.trust.toFixed(2)}`);
+  chip.textContent = node.tone === "plain" ? "note" : node.tone + (node.trust === null ? "" : ` · trust ${(Math.floor(node.trust * 100) / 100).toFixed(2)}`);
   byId("ties").textContent = `${near.size - 1} of ${node.degree.toLocaleString("en")} connections shown`;
   const place = node.ref.split("/").map(encodeURIComponent).join("/");
   byId("visit").href = `/${node.kind === "note" ? "note" : "belief"}/${place}`;
@@ -100,6 +100,7 @@ field.addEventListener("input", () => {
     })
     .catch(tell);
 });
+field.addEventListener("keydown", (event) => (found.hidden ||= event.key === "Escape"));
 byId("finder").addEventListener("submit", async (event) => {
   event.preventDefault();
   await searching;

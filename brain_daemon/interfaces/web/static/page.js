@@ -15,6 +15,7 @@ addEventListener("keydown", (event) => {
     if (event.key === "Escape") event.target.blur();
     return;
   }
+  if (document.querySelector("#keys:popover-open") && event.key !== "?") return;
   const target = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   if (target) {
     if (event.key !== "Escape") event.preventDefault();
@@ -35,6 +36,9 @@ addEventListener("submit", (event) => {
   if (event.target.ariaBusy) event.preventDefault();
   event.target.ariaBusy = "true";
 });
+// So that Back, or a reload, means this very item and not whichever is first by then.
+const item = document.querySelector(".queue [aria-current]");
+if (item) history.replaceState(null, "", item.href);
 addEventListener("pageshow", (event) => {
   if (event.persisted) location.reload();
 });
@@ -46,6 +50,10 @@ document.querySelector(".theme").addEventListener("click", () => {
   root.theme = wanted === system ? "" : wanted;
   localStorage.setItem("theme", root.theme);
 });
+
+if (location.hash && document.querySelector("[data-partial]") && !document.querySelector(":target")) {
+  location.replace(`?all${location.hash}`);
+}
 
 for (const part of document.querySelectorAll("[data-refresh]")) {
   const response = await fetch(part.dataset.refresh).catch(() => null);
