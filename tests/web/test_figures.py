@@ -93,6 +93,7 @@ def test_the_filters_escape_what_they_mark():
         wording.with_hits("<Fees> amp &", "fee amp")
         == "&lt;<mark>Fees</mark>&gt; <mark>amp</mark> &amp;"
     )
+    assert wording.as_prose("## Rule | [[a|price]] > 0.8") == "Rule price > 0.8"
     assert wording.changed("on 3 <May", "on 6 <May") == "on <mark>3 </mark>&lt;May"
 
 

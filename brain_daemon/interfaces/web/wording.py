@@ -19,8 +19,9 @@ from brain_daemon.core.words import stems
 
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
 _MAX_DIFF_WORDS = 1000
-# What is left of headings, lists, quotes, tables and comments once a passage is on one line.
-_BLOCK_MARKUP = re.compile(r"(?<!\S)(?:#{1,6}|>|\|[-:|]*|- \[.\]|\[!\w+\])(?!\S)|^- |%%.*?(?:%%|$)")
+# What is left of headings, lists, callouts, tables and comments once a passage is on one line.
+# A quote's ">" stays, since it may as well mean "more than".
+_BLOCK_MARKUP = re.compile(r"(?<!\S)(?:#{1,6}|\|[-:|]*|- \[.\]|> \[!\w+\])(?!\S)|^- |%%.*?(?:%%|$)")
 
 
 def note_url(path: str) -> str:

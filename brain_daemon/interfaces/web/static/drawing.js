@@ -143,7 +143,8 @@ export class Drawing {
 
   #labels(near) {
     const map = this.map.getBoundingClientRect();
-    const weight = (node) => (node === this.focus) * 1e9 + (node.kind === "claim") * 1e6 + node.degree;
+    const weight = (node) =>
+      (node === this.focus) * 1e9 + (node.kind === "claim") * (node.tone === "killed" ? 2e6 : 1e6) + node.degree;
     const wanted = [...near]
       .sort((a, b) => weight(b) - weight(a))
       .map((node) => ({
