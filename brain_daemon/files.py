@@ -77,6 +77,12 @@ def signature(path: Path) -> tuple[int, ...]:
     return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
+def size(path: Path) -> int:
+    """Nought when there is no file."""
+    found = signature(path)
+    return found[1] if found else 0
+
+
 def is_evicted(found: os.stat_result) -> bool:
     """iCloud keeps such a file's name and size, and reading it can hang."""
     return bool(getattr(found, "st_flags", 0) & _ICLOUD_EVICTED)

@@ -27,6 +27,9 @@ class Backup(NamedTuple):
     log_id: str  # Its start.
     events: int
 
+    def is_of(self, log_id: str) -> bool:
+        return log_id.startswith(self.log_id)
+
 
 def folder(home: Home, settings: Settings) -> Path:
     return settings.backup.path or home.backups
@@ -37,6 +40,12 @@ def listed(place: Path) -> list[Backup]:
     named = filter(None, (_NAME.fullmatch(path.name) for path in place.glob("events-*.db")))
     found = [Backup(place / n[0], datetime.strptime(n[1], _TIME), n[2], int(n[3])) for n in named]  # noqa: DTZ007
     return sorted(found, key=lambda backup: (backup.events, backup.made), reverse=True)
+
+
+async def of_this_log(brain: Brain) -> list[Backup]:
+    ours = await brain.journal.log.read(event_log.identity)
+    every = await off_loop(listed, folder(brain.home, brain.settings))
+    return [backup for backup in every if backup.is_of(ours)]
 
 
 async def make(brain: Brain) -> dict[str, Any]:
@@ -70,7 +79,7 @@ def _make_room(brain: Brain, place: Path) -> None:
             "backup.path."
         ) from error
     files.sweep(place)
-    needed = 2 * sum(files.signature(brain.home.events_db)[1:2])
+    needed = 2 * files.size(brain.home.events_db)
     if (files.free_bytes(place) or 0) < needed:
         raise UnavailableError(f"A backup needs {needed / 1e6:,.0f} MB free in {place}. Free some.")
 
@@ -80,23 +89,13 @@ async def _covered_by(place: Path, path: Path, copied: log_copies.Extent) -> lis
     return [
         backup
         for backup in await off_loop(listed, place)
-        if backup.path != path
-        and copied.log_id.startswith(backup.log_id)
-        and backup.events <= copied.events
+        if backup.path != path and backup.is_of(copied.log_id) and backup.events <= copied.events
     ]
 
 
 async def replace_those_with(brain: Brain, event_id: int) -> int:
     """After a redaction. The log only grows, so the new copy holds all else that they did."""
-    place, ours = (
-        folder(brain.home, brain.settings),
-        await brain.journal.log.read(log_copies.extent),
-    )
-    holding = [
-        backup
-        for backup in await off_loop(listed, place)
-        if ours.log_id.startswith(backup.log_id) and event_id <= backup.events
-    ]
+    holding = [backup for backup in await of_this_log(brain) if event_id <= backup.events]
     fresh = holding and (await make(brain))["path"]
     for backup in holding:
         if str(backup.path) != fresh:
@@ -104,28 +103,35 @@ async def replace_those_with(brain: Brain, event_id: int) -> int:
     return len(holding)
 
 
-async def problems(brain: Brain) -> list[str]:
-    """A log that was deleted or emptied starts afresh, and would pass for a new brain."""
+class LostLog(NamedTuple):
+    problem: str
+    command: str  # That brings it back.
+
+
+async def lost_log(brain: Brain) -> LostLog | None:
+    """A log that was deleted starts afresh, and would pass for a new brain."""
     ours = await brain.journal.log.read(log_copies.extent)
     every = await off_loop(listed, folder(brain.home, brain.settings))
-    if not every or every[0].events <= ours.events or ours.log_id.startswith(every[0].log_id):
-        return []
+    if not every or every[0].events <= ours.events or every[0].is_of(ours.log_id):
+        return None
     first = (await brain.journal.log.read(event_log.by_ids, [1])).get(1)
     if first and timestamp(every[0].made) > first.ingested_at:
-        return []  # That log lives on, as another home's.
-    return [
+        return None  # That log lives on, as another home's.
+    command = f"brainctl restore --force {every[0].path}"
+    problem = (
         f"events.db is a new log, and a backup holds an earlier one of {every[0].events:,} events. "
-        f"To bring that back, stop the daemon and run `brainctl restore --force {every[0].path}`. "
+        f"To bring that back, stop the daemon and run `{command}`. "
         "Otherwise move those backups elsewhere."
-    ]
+    )
+    return LostLog(problem, command)
 
 
 async def shelve_other_histories(place: Path, restored: Path) -> list[Path]:
     """After a step back. So each backup of this log in the folder is an earlier state of it."""
     shelved = []
     async with log_copies.reading(restored) as log:
-        ours = await log.read(log_copies.extent)
-        for backup in (one for one in listed(place) if ours.log_id.startswith(one.log_id)):
+        ours = await log.read(event_log.identity)
+        for backup in (one for one in listed(place) if one.is_of(ours)):
             with suppress(StoreError):
                 async with log_copies.reading(backup.path) as old:
                     theirs = await old.read(log_copies.extent)

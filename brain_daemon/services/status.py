@@ -224,7 +224,8 @@ async def _problems(brain: Brain) -> list[str]:
             f"such as {failed[0].path}. They keep extractive ones until models.distil changes."
         )
     found += await oversight.problems(brain) + await sources.problems(brain)
-    found += await backups.problems(brain)
+    if lost := await backups.lost_log(brain):
+        found.append(lost.problem)
     found += await off_loop(crashes.problems, HookFiles(brain.home.hooks))
     found += await off_loop(_folder_faults, brain)
     return list(dict.fromkeys(map(redacted, found)))

@@ -84,7 +84,7 @@ async def open_log(path: Path, *, read_only: bool = False, was_in_use: bool = Fa
     try:
         if was_in_use and files.signature(path)[1:2] == (0,):  # SQLite would take it for a new one.
             raise DamagedError(f"{path} has been emptied")
-        if not read_only and 0 < sum(files.signature(path)[1:2]) <= _CHECKED_AT_OPEN_BYTES:
+        if not read_only and 0 < files.size(path) <= _CHECKED_AT_OPEN_BYTES:
             await log.check()
         await log.migrate(APPLICATION_ID, MIGRATIONS)
     except BrainError as error:

@@ -34,6 +34,10 @@ def wanted(manager: Manager, home: Home, given: Mapping[str, str]) -> dict[Path,
     return definitions.rendered(manager, home, definitions.environment(home, kept, given))
 
 
+def _with_the_watchdog(manager: Manager, home: Home, given: Mapping[str, str]) -> dict[Path, bytes]:
+    return wanted(manager, home, given) | {home.watchdog_program: bundle.content()}
+
+
 def install(
     manager: Manager, home: Home, given: Mapping[str, str], *, then_start: bool, force: bool
 ) -> Reply:
@@ -45,9 +49,8 @@ def install(
             f"The installed service runs {served}. --force gives it this home instead."
         )
     home.create()
-    contents = wanted(manager, home, given)
-    changed = [_put(path, data) for path, data in contents.items()]
-    is_upgraded = _put(home.watchdog_program, bundle.content())
+    contents = _with_the_watchdog(manager, home, given)
+    changed = [path for path, data in contents.items() if _put(path, data)]
     inside = service_files.environment(manager.paths[0])
     notices = [
         f"{name} is set in this shell, and the service will not see it. Put the setting in "
@@ -58,7 +61,7 @@ def install(
     if then_start:
         try:
             standing = manager.standing()
-            if is_upgraded or any(changed) or not (standing.pid and standing.is_watched):
+            if changed or not (standing.pid and standing.is_watched):
                 _refuse_beside_a_foreground_daemon(home, standing)
                 manager.load()
         except UnavailableError as error:
@@ -70,11 +73,15 @@ def install(
         if isinstance(manager, Systemd):
             notices.append("To keep it running while you are logged out: `loginctl enable-linger`.")
     reply = status(manager, home) if then_start else _described(manager, home, None)
-    return reply | {"changed": is_upgraded or any(changed), "notices": notices}
+    return reply | {"changed": bool(changed), "notices": notices}
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    return path.exists() and path.read_bytes() == data
 
 
 def _put(path: Path, data: bytes) -> bool:
-    if path.exists() and path.read_bytes() == data:
+    if _holds(path, data):
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(0o600)  # A definition may hold a password.
@@ -127,12 +134,11 @@ def _described(manager: Manager, home: Home, standing: Standing | None) -> Reply
     served, ran_at = manager.served(), memory.peek(home.watchdog_state).ran_at
     pid = standing and standing.pid
     is_installed = served == home.root
-    current = wanted(manager, home, {}) | {home.watchdog_program: bundle.content()}
+    current = _with_the_watchdog(manager, home, {})
     return {
         "manager": manager.name,
         "installed": is_installed,
-        "current": is_installed
-        and all(p.exists() and p.read_bytes() == d for p, d in current.items()),
+        "current": is_installed and all(_holds(path, data) for path, data in current.items()),
         "loaded": bool(standing and standing.is_loaded),
         "running": pid is not None and pid == daemon_pid(home),
         "pid": pid,

@@ -198,7 +198,7 @@ def _write_the_line(
 
 def _trim_the_service_log(home: Home) -> None:
     """A daemon that cannot start prints why every ten seconds. In place, as it is held open."""
-    if sum(files.signature(home.service_log)[1:2]) > _SERVICE_LOG_BYTES:
+    if files.size(home.service_log) > _SERVICE_LOG_BYTES:
         written = home.service_log.stat().st_mtime_ns
         home.service_log.write_bytes(home.service_log.read_bytes()[-_SERVICE_LOG_BYTES // 10 :])
         os.utime(home.service_log, ns=(written, written))  # Or its old errors would look new.

@@ -27,10 +27,6 @@ from brain_daemon.waiting import excused
 _PATIENCE_SECONDS = 45
 
 
-class CanaryError(BrainError):
-    pass
-
-
 async def fly(brain: Brain) -> None:
     word = "canary" + "".join(chr(ord("a") + byte % 26) for byte in os.urandom(12))
     text = f"The small yellow bird called {word} sings at the bottom of the coal mine."
@@ -56,7 +52,7 @@ def _stage(name: str) -> Iterator[None]:
     except IndexResetError:
         raise
     except (BrainError, OSError) as error:
-        raise CanaryError(f"The canary did not get through {name}: {error}") from error
+        raise BrainError(f"The canary did not get through {name}: {error}") from error
 
 
 async def _through_the_inbox(brain: Brain, text: str) -> Distilled:

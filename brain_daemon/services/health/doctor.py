@@ -58,8 +58,8 @@ async def _databases(brain: Brain) -> AsyncIterator[Check]:
     except StoreError as error:
         yield failed("databases", str(error), RESTORE)
         return
-    for problem in await backups.problems(brain):
-        yield failed("databases", problem, f"brainctl service stop; {problem.split('`')[1]}")
+    if lost := await backups.lost_log(brain):
+        yield failed("databases", lost.problem, f"brainctl service stop; {lost.command}")
     try:
         await brain.index.reset_if_deleted()
         await brain.index.check()
@@ -130,8 +130,7 @@ async def _jobs(brain: Brain) -> AsyncIterator[Check]:
 
 async def _backups(brain: Brain) -> AsyncIterator[Check]:
     place, fix = backups.folder(brain.home, brain.settings), "brainctl job run backup"
-    ours = await brain.journal.log.read(log_copies.extent)
-    own = [b for b in await off_loop(backups.listed, place) if ours.log_id.startswith(b.log_id)]
+    own = await backups.of_this_log(brain)
     if not own:
         yield warned("backups", "There is none yet. The daemon makes one each night.", fix)
         return

@@ -118,7 +118,7 @@ async def measure(brain: Brain) -> Health:
 
 async def _record(brain: Brain) -> Record:
     now = brain.clock()
-    accuracy = (await report.overall(brain, timestamp(now - _VERDICTS_COUNT_FOR))).accuracy
+    score = await report.overall(brain, timestamp(now - _VERDICTS_COUNT_FOR))
     check = await brain.journal.log.read(event_log.latest, Kind.TRUTH_CHECKED)
     found = check.payload if check and check.ts >= timestamp(now - _TRUTH_COUNTS_FOR) else {}
     behind = found.get("behind", 0)
@@ -127,7 +127,7 @@ async def _record(brain: Brain) -> Record:
         beliefs=await ledger.weighed(brain),
         contradictions=await brain.journal.read(stored.contradictions),
         forecasts=await brain.journal.read(forecasts.every),
-        verdicts=Share(round(accuracy.n * (1 - (accuracy.value or 0))), accuracy.n),
+        verdicts=Share(score.accuracy.n - score.right, score.accuracy.n),
         statements=Share(behind, behind + found.get("matching", 0)),
     )
 

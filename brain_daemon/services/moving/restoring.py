@@ -4,8 +4,8 @@ import filecmp
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -130,8 +130,9 @@ async def _source(home: Home, given: Path | None, notices: list[str]) -> Path:
     place = given or _backup_folder(home, notices)
     if given and (named := _file_meant_by(given)):
         return named
-    every, ours = backups.listed(place), await _id_of_the_log(home)
-    own = [backup for backup in every if ours.startswith(backup.log_id)]
+    with _copy_of_the_log(home) as present:
+        every, ours = backups.listed(place), await _id_of(present)
+    own = [backup for backup in every if backup.is_of(ours)]
     if not own and len(lasts := {b.log_id: b.path.name for b in reversed(every)}) > 1:
         raise BrainError(
             f"{place} has backups of more than one log. Name one: {', '.join(lasts.values())}."
@@ -149,18 +150,18 @@ async def _source(home: Home, given: Path | None, notices: list[str]) -> Path:
     raise BrainError(" ".join([f"There is no sound backup in {place}.", *notices, advice]))
 
 
-@asynccontextmanager
-async def _copy_of_the_log(home: Home) -> AsyncIterator[Path]:
+@contextmanager
+def _copy_of_the_log(home: Home) -> Iterator[Path]:
     """Even a reader may touch a database's side files, so it is a copy that is read."""
     with tempfile.TemporaryDirectory(dir=home.root, prefix=".restore-") as scratch:
         _copy_log(home.events_db, copy := Path(scratch, home.events_db.name))
         yield copy
 
 
-async def _id_of_the_log(home: Home) -> str:
+async def _id_of(log_file: Path) -> str:
     """Empty when it is gone, or too damaged to say."""
     with suppress(StoreError):
-        async with _copy_of_the_log(home) as copy, log_copies.reading(copy) as log:
+        async with log_copies.reading(log_file) as log:
             return await log.read(event_log.identity)
     return ""
 
@@ -173,11 +174,11 @@ async def _prove(source: Path, home: Home, draft: Home, *, force: bool) -> int:
         raise UnreadableError(str(error).replace(str(draft.events_db), str(source))) from error
     if not home.events_db.exists():
         return 0
-    async with _copy_of_the_log(home) as present:
+    with _copy_of_the_log(home) as present:
         try:
             ours = await log_copies.verified(present)
         except DamagedError:
-            if not force and await _id_of_the_log(home) not in ("", incoming.log_id):
+            if not force and await _id_of(present) not in ("", incoming.log_id):
                 raise BrainError(f"{source} is of another brain's log. --force takes it.") from None
             return await log_copies.salvage(present, draft.events_db)
     if not force and await _would_lose(ours, draft):
@@ -244,12 +245,20 @@ def _files_in(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name).relative_to(folder) for name in names + linked)
 
 
+def _is_free(folder: Path, name: Path) -> bool:
+    return not os.path.lexists(folder / name) or template.is_blank(folder, name)
+
+
+def _differs(theirs: Path, ours: Path) -> bool:
+    """A link holds nothing that could be lost."""
+    if theirs.is_symlink():
+        return False
+    return not (ours.is_file() and filecmp.cmp(theirs, ours, shallow=False))
+
+
 def _clashes(unpacked: Path, vault: Path) -> Iterator[Path]:
     for name in _files_in(unpacked):
-        theirs, ours = unpacked / name, vault / name
-        if theirs.is_symlink() or not os.path.lexists(ours) or template.is_blank(vault, name):
-            continue
-        if not ours.is_file() or not filecmp.cmp(theirs, ours, shallow=False):
+        if not _is_free(vault, name) and _differs(unpacked / name, vault / name):
             yield name
 
 
@@ -258,12 +267,9 @@ def _merge(unpacked: Path, place: Path) -> None:
         (place / Path(parent).relative_to(unpacked)).mkdir(exist_ok=True)
     for name in list(_files_in(unpacked)):
         theirs, ours = unpacked / name, place / name
-        if not os.path.lexists(ours) or template.is_blank(place, name):
+        if _is_free(place, name):
             files.move(theirs, ours)
-        elif not (
-            theirs.is_symlink() or (ours.is_file() and filecmp.cmp(theirs, ours, shallow=False))
-        ):
-            # Two waiting drops may well have one name.
+        elif _differs(theirs, ours):  # Two waiting drops may well have one name.
             files.move(theirs, ours.with_name(f"{ours.stem}-{os.urandom(3).hex()}{ours.suffix}"))
 
 
