@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: run install test test-browser test-imap test-long test-ollama test-ssh test-systemd test-voice test-wheel chaos chaos-short lint bench docs lock leaning judge-graph
+.PHONY: run install test test-browser test-imap test-long test-ollama test-ssh test-systemd test-tune test-voice test-wheel chaos chaos-short lint bench docs lock leaning judge-graph
 
 run: install
 	$(BIN)/brainctl init
@@ -37,6 +37,11 @@ test-imap: .venv/installed-dev
 test-voice: .venv/installed-dev
 	$(PIP) -r requirements-voice.lock
 	$(BIN)/pytest -m voice
+
+# Needs Ollama, as test-ollama does, and on Linux OpenBLAS. It installs the tune extra.
+test-tune: .venv/installed-dev
+	$(PIP) -r requirements-tune.lock
+	$(BIN)/pytest -m tune --capture no
 
 # Needs Chromium on the PATH, or the one that CHROMIUM names.
 test-browser: .venv/installed-dev
@@ -73,6 +78,7 @@ lock: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header pyproject.toml -o requirements.lock
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --extra dev -c requirements.lock pyproject.toml -o requirements-dev.lock
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --extra voice -c requirements.lock pyproject.toml -o requirements-voice.lock
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --extra tune -c requirements-dev.lock pyproject.toml -o requirements-tune.lock
 
 leaning: .venv/installed-dev
 	$(BIN)/python -m scripts.fit_leaning

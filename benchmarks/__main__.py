@@ -12,6 +12,7 @@ from benchmarks import (
     datasets,
     footprint,
     kill_check,
+    learning,
     ledger,
     mailbox,
     recall,
@@ -48,6 +49,8 @@ def main() -> None:
         "mailbox": lambda: mailbox.run(data) if data else [],
         "dashboard": lambda: dashboard.run(data) if data else [],
         "chance": chance.run,
+        "drift": lambda: learning.drift(data) if data else [],
+        "tensions": learning.tensions,
         "scifact": lambda: recall.scifact(data) if data else [],
     }
     if unknown := set(options.only) - set(benchmarks):

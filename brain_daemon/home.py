@@ -17,6 +17,10 @@ def default_root() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share", "brain")
 
 
+def claude_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
 class Home:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
@@ -37,6 +41,9 @@ class Home:
         self.hooks = self.root / "hooks"
         self.public_pages = self.root / "public-pages"
         self.backups = self.root / "backups"
+        self.usage_db = self.root / "usage.db"
+        self.pairs = self.root / "pairs"
+        self.adapters = self.root / "adapters"
         self.incidents = self.root / "incidents"
         self.service_log = self.root / "logs" / "service.log"
         self.watchdog_program = self.root / "watchdog.pyz"

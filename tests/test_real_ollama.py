@@ -1,10 +1,6 @@
 """Against a real Ollama that these tests start. Its tiny model proves only the protocol."""
 
-import os
 import re
-import shutil
-import socket
-import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,13 +8,13 @@ import anyio
 import numpy as np
 import pytest
 from huggingface_hub import snapshot_download
-from ollama import Client
 
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.queueing import Priority
 from brain_daemon.models import prompts
 from brain_daemon.models.ollama import BadReplyError
 from tests.support.beliefs import WEEKEND, agree
+from tests.support.real_ollama import SMOL, Server
 from tests.support.sandbox import eventually
 from tests.support.world import World
 
@@ -26,44 +22,11 @@ pytestmark = pytest.mark.ollama
 
 MODELS = {
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
-    "smol": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "smol": SMOL,
 }
 TEXT = "Fees took three cents of every dollar that the bot staked in March. " + " ".join(
     f"On day {day} the bot paid {day + 2} dollars in fees to the exchange." for day in range(1, 10)
 )
-
-
-class Server:
-    def __init__(self, folder):
-        self.binary = os.environ.get("OLLAMA") or shutil.which("ollama")
-        assert self.binary, (
-            "Install Ollama, or name its binary: make test-ollama OLLAMA=/path/to/ollama"
-        )
-        with socket.socket() as free:
-            free.bind(("127.0.0.1", 0))
-            self.url = f"http://127.0.0.1:{free.getsockname()[1]}"
-        self.folder = folder
-        self.client = Client(self.url, trust_env=False)
-
-    def start(self):
-        own = {"HOME": str(self.folder), "OLLAMA_MODELS": str(self.folder), "OLLAMA_HOST": self.url}
-        with (self.folder / "ollama.log").open("ab") as log:
-            self.process = subprocess.Popen(
-                [self.binary, "serve"],
-                env=os.environ | own | {"OLLAMA_NO_CLOUD": "1"},
-                stdout=log,
-                stderr=log,
-            )
-
-        def answers():
-            with suppress(ConnectionError):
-                return self.client.list() is not None
-
-        eventually(answers)
-
-    def stop(self):
-        self.process.terminate()
-        self.process.wait(30)
 
 
 @pytest.fixture(scope="module")

@@ -38,8 +38,18 @@ OWNERS_COMMANDS = (
         "health tune",
         "open",
     ),
+    *("tune promote", "tune rollback", "drift label"),
 )
-_BARE_COMMANDS = ("adopt", "init", "restore", "backup", "health tune", "open")
+_BARE_COMMANDS = (
+    "adopt",
+    "init",
+    "restore",
+    "backup",
+    "health tune",
+    "open",
+    "tune promote",
+    "tune rollback",
+)
 _TIMEOUT_SECONDS = 10
 _OUR_COMMAND = re.compile(r"(?:^|[/\s'])brain-hook'? \w+$")
 

@@ -86,6 +86,13 @@ class Kind(StrEnum):
     DECIDED = "review.decided"
     FORECAST_MADE = "forecast.made"
     FORECAST_RESOLVED = "forecast.resolved"
+    ADAPTER_COMPARED = "tune.compared"
+    ADAPTER_PROMOTED = "tune.promoted"
+    ADAPTER_ROLLED_BACK = "tune.rolled_back"
+    DAY_SAMPLED = "drift.sampled"
+    DAY_LABELLED = "drift.labelled"
+    DRIFT_SEEN = "drift.seen"
+    TENSIONS_SOUGHT = "tension.sought"
 
 
 BRAIN_SOURCE = "brain"

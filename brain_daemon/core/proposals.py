@@ -35,6 +35,8 @@ class Matter(StrEnum):
     AGENT_EDGE = "agent_edge"
     AGENT_EVENT = "agent_event"
     LESSON = "lesson"
+    SKILL = "skill"
+    TENSION = "tension"
 
 
 class Decision(StrEnum):
@@ -78,6 +80,8 @@ HEADINGS = {
     Matter.AGENT_MEMORY: Heading("Agents' memories", 0.25, "make it a note (--as)", "reject it"),
     Matter.AGENT_EDGE: Heading("Agents' links between events", 0.2, "confirm it", "reject it"),
     Matter.LESSON: Heading("Lessons from transcripts", 0.15, "make it a note (--as)", "drop it"),
+    Matter.SKILL: Heading("Drafted skills", 0.14, "install it", "drop it"),
+    Matter.TENSION: Heading("Tensions between domains", 0.32, "it is useful", "it is not"),
     Matter.AGENT_EVENT: Heading("Agents' events", 0.1, "confirm it", "reject it"),
 }
 # Until this many are decided, a kind's record moves it only a little.

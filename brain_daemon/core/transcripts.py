@@ -26,20 +26,38 @@ class Turn(NamedTuple):
 def turns(lines: Iterable[bytes]) -> Iterator[Turn]:
     """The format is not stable, so a line that does not fit is passed over."""
     for line in lines:
-        try:
-            row = json.loads(line.decode("utf-8-sig", "replace"))
-        except (ValueError, RecursionError):
-            continue
-        if not isinstance(row, dict):
+        if not (row := row_of(line)):
             continue
         if CONTEXT_TAG.encode() in line:
             yield Turn("brain", " ".join(_OUR_CONTEXT.findall(json.dumps(row, ensure_ascii=False))))
         if b'"tool_' in line and (touched := _touched(json.dumps(row, ensure_ascii=False))):
             yield Turn("tool", "", touched=touched)
-        message, role = row.get("message"), row.get("type")
-        is_aside = any(row.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary"))
-        if role in ("user", "assistant") and isinstance(message, dict) and not is_aside:
-            yield _turn(role, message.get("content"))
+        if turn := _turn(row):
+            yield turn
+
+
+def row_of(line: bytes) -> dict[str, Any] | None:
+    try:
+        row = json.loads(line.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None
+
+
+def blocks_in(row: dict[str, Any]) -> list[dict[str, Any]]:
+    content = message.get("content") if isinstance(message := row.get("message"), dict) else None
+    listed = content if isinstance(content, list) else [{"type": "text", "text": content}]
+    return [block for block in listed if isinstance(block, dict)]
+
+
+def request_in(row: dict[str, Any]) -> str:
+    return turn.text if row.get("type") == "user" and (turn := _turn(row)) else ""
+
+
+def reply_in(row: dict[str, Any]) -> str:
+    """The assistant's own words, without code and without the harness's reports of errors."""
+    is_its_own = row.get("type") == "assistant" and not row.get("isApiErrorMessage")
+    return prose(turn.text).strip() if is_its_own and (turn := _turn(row)) else ""
 
 
 def _touched(line: str) -> frozenset[str]:
@@ -56,9 +74,11 @@ def has_touched(said: Iterable[Turn], private_paths: Collection[str]) -> bool:
     )
 
 
-def _turn(role: str, content: Any) -> Turn:
-    listed = content if isinstance(content, list) else [{"type": "text", "text": content}]
-    blocks = [block for block in listed if isinstance(block, dict)]
+def _turn(row: dict[str, Any]) -> Turn | None:
+    role, blocks = row.get("type"), blocks_in(row)
+    is_aside = any(row.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary"))
+    if role not in ("user", "assistant") or is_aside or not isinstance(row.get("message"), dict):
+        return None
     said = (b.get("text") for b in blocks if b.get("type") == "text")
     text = "\n\n".join(valid_unicode(part) for part in said if isinstance(part, str))
     uses = tuple(str(block.get("id")) for block in blocks if block.get("type") == "tool_use")

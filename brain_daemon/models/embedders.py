@@ -9,6 +9,7 @@ import anyio
 import numpy as np
 from numpy.typing import NDArray
 
+from brain_daemon import metering
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.queueing import Priority
 from brain_daemon.models.catalog import ModelFiles
@@ -116,4 +117,5 @@ class OllamaEmbedder:
 
 
 async def _off_loop(work: Callable[[], _T]) -> _T:
-    return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+    with metering.model_time():
+        return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)

@@ -9,6 +9,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
+from brain_daemon import metering
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.kill_match import Reading
 from brain_daemon.models.catalog import ModelFiles
@@ -96,7 +97,7 @@ class Judge:
 
     async def _ask(self, child: _Child, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
         try:
-            with anyio.fail_after(_ANSWER_SECONDS), excused(_ANSWER_SECONDS):
+            with anyio.fail_after(_ANSWER_SECONDS), excused(_ANSWER_SECONDS), metering.model_time():
                 return await child.ask(pairs)
         except _BROKEN as error:
             reason = await self.close() or type(error).__name__

@@ -1,12 +1,14 @@
 """Every call to Ollama: queued, timed out, retried, and stopped by a breaker while it is down."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import anyio
 import tenacity
 from pydantic import BaseModel, ValidationError
 
+from brain_daemon import metering
 from brain_daemon.core.backoff import Breaker
 from brain_daemon.core.errors import BrainError, UnavailableError
 from brain_daemon.core.queueing import Priority, Ticket
@@ -23,6 +25,7 @@ _T = TypeVar("_T")
 _Reply = TypeVar("_Reply", bound=BaseModel)
 _FAILURES_TO_OPEN = 3
 _PROBE_SECONDS = 3
+_IMPORT_SECONDS = 3600
 
 
 class BadReplyError(BrainError):
@@ -110,6 +113,37 @@ class Ollama:
         ticket = Ticket(Priority.INTERACTIVE, model, interruptible=False)
         await self._request(ticket, lambda client: client.generate(model, options=options))
 
+    async def family_of(self, model: str) -> str:
+        shown = await self._manage(lambda client: client.show(model), model)
+        return (shown.details and shown.details.family) or "nameless"
+
+    async def create(
+        self,
+        model: str,
+        *,
+        base: str | None = None,
+        files: Sequence[Path] = (),
+        adapter: Sequence[Path] = (),
+    ) -> None:
+        """From a model's own files, or from a model that Ollama has and an adapter's files."""
+
+        async def send(client: "AsyncClient") -> None:
+            own, added = [
+                {path.name: await client.create_blob(path) for path in paths} or None
+                for paths in (files, adapter)
+            ]
+            await client.create(model, from_=base, files=own, adapters=added)
+
+        await self._manage(send, base or "")
+
+    async def copy(self, model: str, name: str) -> None:
+        await self._manage(lambda client: client.copy(model, name), model)
+
+    async def _manage(self, send: Callable[["AsyncClient"], Awaitable[_T]], model: str) -> _T:
+        """These load no model, so they hold up nobody in the queue."""
+        self._refuse_while_down()
+        return await self._call(send, model, _IMPORT_SECONDS)
+
     async def close(self) -> None:
         if self._client:
             await self._client.close()  # type: ignore[no-untyped-call]
@@ -118,7 +152,8 @@ class Ollama:
         async def attempt() -> _T:
             self._refuse_while_down()
             try:
-                reply = await self._call(send, ticket.model, self.settings.timeout_seconds)
+                with metering.model_time():
+                    reply = await self._call(send, ticket.model, self.settings.timeout_seconds)
             except _MissingModelError:
                 raise
             except UnavailableError as error:

@@ -64,6 +64,13 @@ class TradeOpinion(BaseModel):
     confidence: int = Field(ge=0, le=100, strict=True)
 
 
+class Tension(BaseModel):
+    reasoning: str = Field(max_length=400)
+    decision_quote: str = Field(max_length=400)
+    finding_quote: str = Field(max_length=400)
+    undercuts: StrictBool
+
+
 class Truth(BaseModel):
     reasoning: str = Field(max_length=600)
     outcome: Literal["matching", "behind", "no evidence"]
@@ -210,6 +217,18 @@ def grade(question: str, known: str, given: str) -> Prompt:
         f"answer says what the known one says, in whatever words. {_DATA_ONLY}"
     )
     return _prompt(task, {"question": question, "known": known[:1000], "given": given})
+
+
+def tension(decision: str, finding: str, *, is_disproven: bool) -> Prompt:
+    task = (
+        "A decision in one project, and a finding or a disproven belief from another. Give "
+        "`reasoning` (brief); `decision_quote` and `finding_quote`, the exact words of each that "
+        "bear on the other; and `undercuts`: true only if what was learnt gives good reason to "
+        f"doubt the decision. {_DATA_ONLY}"
+    )
+    return _prompt(
+        task, {"decision": decision, "disproven" if is_disproven else "finding": finding}
+    )
 
 
 def _as_much_as_fits(task: str, title: str, text: str, context: int) -> tuple[Prompt, bool]:

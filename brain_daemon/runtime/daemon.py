@@ -64,6 +64,7 @@ async def _serve(home: Home, settings: Settings) -> None:
                 "socket": server.run,
                 "heartbeat": heartbeat.run,
                 "scheduler": scheduler.run,
+                "long_jobs": scheduler.run_long_ones,
                 "memory": memory.run,
             }
             supervisor = Supervisor(brain, installed_loops() | own, RestartPolicy())

@@ -7,7 +7,11 @@ from brain_daemon.services import jobs
 _LOOK_EVERY_SECONDS = 30
 
 
-async def run(worker: Worker) -> None:
+async def run(worker: Worker, *, long_ones: bool = False) -> None:
     while True:
-        await jobs.run_due(worker.brain, worker.progress)
+        await jobs.run_due(worker.brain, worker.progress, long_ones=long_ones)
         await worker.rest(_LOOK_EVERY_SECONDS)
+
+
+async def run_long_ones(worker: Worker) -> None:
+    await run(worker, long_ones=True)

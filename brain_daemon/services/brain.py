@@ -17,6 +17,7 @@ from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import timestamp
 from brain_daemon.home import Home
 from brain_daemon.models.suite import Models
+from brain_daemon.services import usage
 from brain_daemon.services.journal import Clock, Journal
 from brain_daemon.services.signals import Signals, Topic
 from brain_daemon.settings.schema import Settings
@@ -143,6 +144,7 @@ async def open_brain(
         index.on_reset = lambda: brain.signals.announce(Topic.INDEX_RESET)
         journal.on_notable = lambda: brain.signals.announce(Topic.EVENTS)
         stack.push_async_callback(_leave_index_current, journal)
+        stack.push_async_callback(_save_usage, brain)
         yield brain
     finally:
         with anyio.CancelScope(shield=True):
@@ -153,6 +155,12 @@ async def _leave_index_current(journal: Journal) -> None:
     """`status` reads a stopped brain's index as it stands."""
     with anyio.move_on_after(0.5), suppress(BrainError):
         await journal.catch_up()
+
+
+async def _save_usage(brain: Brain) -> None:
+    if not brain.journal.read_only:
+        with anyio.move_on_after(0.5), suppress(BrainError):
+            await usage.save(brain.home.usage_db, brain.today())
 
 
 async def off_loop(work: Callable[..., _T], *args: Any) -> _T:

@@ -12,7 +12,9 @@ import numpy as np
 from brain_daemon.core import neighbours
 from brain_daemon.core.beliefs import UNSTATED, Belief, Edge, Relation
 from brain_daemon.core.events import Kind, NewEvent
+from brain_daemon.core.features import Feature
 from brain_daemon.core.kills import Kill
+from brain_daemon.metering import charged_to
 from brain_daemon.models.embedders import Embedder, Vectors
 from brain_daemon.services import contradictions, ledger
 from brain_daemon.services.brain import Brain, off_loop
@@ -156,6 +158,15 @@ async def _compare(
             await brain.journal.commit(ledger.edge_made(Edge(Relation.SAME, claim, other)))
             beliefs = await ledger.by_claim(brain, [claim, *others])
             break
+    if brain.settings.beliefs.contradictions:
+        with charged_to(Feature.CONTRADICTIONS):
+            await _find_contradictions(brain, claim, others, beliefs)
+
+
+async def _find_contradictions(
+    brain: Brain, claim: str, others: Sequence[str], beliefs: Mapping[str, Belief]
+) -> None:
+    judging, text = Judging(brain), _wording(beliefs[claim], claim)
     for other in others:
         ours, theirs = beliefs[claim], beliefs[other]
         if theirs is ours or not all(b.is_valid and b.is_supported for b in (ours, theirs)):

@@ -5,6 +5,8 @@ from typing import TypeVar
 import anyio
 
 from brain_daemon.core.errors import BrainError, UnavailableError
+from brain_daemon.core.features import Feature
+from brain_daemon.metering import charged_to
 from brain_daemon.models.embedders import Embedder
 from brain_daemon.models.ollama import BadReplyError
 from brain_daemon.models.suite import KEYWORD_MODE
@@ -29,7 +31,7 @@ async def backlog(brain: Brain) -> int:
 async def catch_up(brain: Brain, progress: Progress) -> None:
     """Until no chunk waits. When the embedder is away, the wait shows among the problems."""
     embedder = brain.models.embedder
-    with brain.reporting("embedding"):
+    with brain.reporting("embedding"), charged_to(Feature.RECALL):
         total, refused = 0, dict[str, BadReplyError]()
         while embedder and len(refused) <= _MAX_REFUSED and (waiting := await backlog(brain)):
             total = max(total, waiting)

@@ -9,9 +9,10 @@ import structlog
 from pydantic import BaseModel
 
 from brain_daemon import files
-from brain_daemon.core import schedule
+from brain_daemon.core import features, schedule
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Event, Kind, NewEvent, timestamp
+from brain_daemon.metering import charged_to
 from brain_daemon.services import (
     auditing,
     backups,
@@ -20,11 +21,13 @@ from brain_daemon.services import (
     forecasts,
     hearing,
     indexing,
+    pausing,
     promotion,
     resolving,
 )
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.health import proof, vitals
+from brain_daemon.services.learning import dataset, drift, skills, tensions, training
 from brain_daemon.services.nightly import briefing, exam, routing, truth
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.oversight import audit
@@ -73,6 +76,10 @@ async def _check_truth(run: Run) -> dict[str, Any]:
     return result
 
 
+async def _write_pairs(run: Run) -> dict[str, Any]:
+    return (await dataset.write(run.brain, run.progress))[0].model_dump(exclude_none=True)
+
+
 # Jobs that were slept through run in this order.
 JOBS: dict[str, Callable[[Run], Awaitable[dict[str, Any]]]] = {
     "backup": lambda run: backups.make(run.brain),
@@ -88,10 +95,17 @@ JOBS: dict[str, Callable[[Run], Awaitable[dict[str, Any]]]] = {
     "audit-findings": lambda run: auditing.run(run.brain, run.progress, by_hand=run.by_hand),
     "predict": lambda run: forecasts.make_round(run.brain, run.progress),
     "exam": lambda run: exam.run(run.brain, run.progress, by_hand=run.by_hand),
+    "drift": lambda run: drift.run(run.brain, run.progress),
+    "skills": lambda run: skills.run(run.brain, run.progress),
+    "tensions": lambda run: tensions.run(run.brain, run.progress, by_hand=run.by_hand),
+    "tune-dataset": _write_pairs,
     "canary": lambda run: proof.run(run.brain, run.progress),
     "health": lambda run: vitals.take_snapshot(run.brain, run.progress),
     "briefing": lambda run: briefing.run(run.brain, run.progress),
+    "tune-train": lambda run: training.weekly(run.brain, run.progress, by_hand=run.by_hand),
 }
+# These may take hours, and so run beside the others. Like generation, they wait out a pause.
+LONG_JOBS = ("tune-train",)
 
 _RUN_TOGETHER = {"audit": ["audit-trades", "audit-findings"]}
 
@@ -106,13 +120,30 @@ def _cron(brain: Brain, name: str) -> str:
     return str(getattr(brain.settings.schedule, name.replace("-", "_")))
 
 
+def is_on(brain: Brain, name: str) -> bool:
+    """Whether it runs unasked."""
+    settings = brain.settings
+    optional = {
+        "drift": settings.drift.enabled,
+        "skills": settings.skills.enabled,
+        "tensions": settings.tensions.enabled,
+        "tune-dataset": settings.tune.enabled,
+        "tune-train": settings.tune.enabled,
+    }
+    return optional.get(name, True) and name not in settings.schedule.off
+
+
+def scheduled(brain: Brain) -> list[str]:
+    return [name for name in JOBS if is_on(brain, name)]
+
+
 async def _last(brain: Brain, name: str) -> Event | None:
     return await brain.journal.log.read(event_log.latest, Kind.JOB_RAN, name)
 
 
 async def states(brain: Brain) -> list[JobState]:
     found = []
-    for name in JOBS:
+    for name in scheduled(brain):
         last = await _last(brain, name)
         upcoming = schedule.next_run(_cron(brain, name), brain.clock(), brain.zone)
         ran = last.ts if last and "result" in last.payload else None
@@ -120,9 +151,14 @@ async def states(brain: Brain) -> list[JobState]:
     return found
 
 
-async def run_due(brain: Brain, progress: Progress) -> None:
+async def run_due(brain: Brain, progress: Progress, *, long_ones: bool = False) -> None:
     """A job that fails stays due, and stops no other."""
-    for name in JOBS:
+    for name in (name for name in JOBS if (name in LONG_JOBS) == long_ones):
+        if not is_on(brain, name):
+            brain.report(f"job {name}", None)
+            continue
+        if long_ones and await pausing.why_paused(brain):
+            continue
         last, cron = await _last(brain, name), _cron(brain, name)
         if last is None:
             # With no result, this only marks when the wait for the first run began.
@@ -149,8 +185,8 @@ async def _run_unasked(name: str, run: Run) -> None:
 
 async def overdue(brain: Brain) -> list[str]:
     an_hour_ago, late = brain.clock() - timedelta(hours=1), []
-    for name in JOBS:
-        if last := await _last(brain, name):
+    for name in scheduled(brain):
+        if name not in LONG_JOBS and (last := await _last(brain, name)):
             due = schedule.next_run(_cron(brain, name), datetime.fromisoformat(last.ts), brain.zone)
             late += [name] * (due < an_hour_ago)
     return late
@@ -158,7 +194,7 @@ async def overdue(brain: Brain) -> list[str]:
 
 async def _run(name: str, run: Run) -> dict[str, Any]:
     async with run.brain.locks[f"job {name}"]:
-        with excused(_QUIET_START_SECONDS):
+        with excused(_QUIET_START_SECONDS), charged_to(features.OF_JOB.get(name)):
             result = await JOBS[name](run)
         # What a job decides has events of its own, so its lists are only counted here.
         counted = {

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from brain_daemon.core.errors import BrainError, StoreError, UnavailableError
 from brain_daemon.core.events import Kind, NewEvent
+from brain_daemon.core.features import Feature
 from brain_daemon.core.kills import Kill
 from brain_daemon.services import kill_list, matching
 from brain_daemon.services.brain import off_loop
@@ -91,4 +92,4 @@ async def check(call: Call, text: str, among: list[Kill] | None = None) -> Check
     )
 
 
-CHECK = Operation("check", CheckRequest, CheckReply, OWNER_ONLY, _check)
+CHECK = Operation("check", CheckRequest, CheckReply, OWNER_ONLY, _check, feature=Feature.KILL_CHECK)

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -10,9 +9,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.errors import UsageError
-from brain_daemon.core.values import read_date, read_probability
+from brain_daemon.core.features import Feature
+from brain_daemon.core.values import read_probability
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.signals import Progress, unreported
+from brain_daemon.settings.values import Day as Day
 
 
 class Caller(StrEnum):
@@ -47,16 +48,6 @@ def _not_blank(text: str) -> str:
     return text
 
 
-def _as_date(value: object) -> date:
-    try:
-        day = read_date(str(value))
-    except UsageError as error:
-        raise ValueError(str(error)) from error
-    if not 1900 <= day.year <= 2500:
-        raise ValueError(f"the year {day.year} is out of range")
-    return day
-
-
 def _as_probability(value: object) -> object:
     try:
         return read_probability(str(value)) if isinstance(value, str | bool) else value
@@ -69,7 +60,6 @@ Text = Annotated[str, Field(max_length=1_000_000), _STORABLE, AfterValidator(_no
 Line = Annotated[str, Field(max_length=2000), _STORABLE, AfterValidator(_not_blank)]
 
 EventId = Annotated[int, Field(ge=1, lt=2**63)]
-Day = Annotated[date, BeforeValidator(_as_date)]
 Probability = Annotated[float, BeforeValidator(_as_probability), Field(ge=0, le=1)]
 
 _In = TypeVar("_In", bound=Request)
@@ -85,6 +75,7 @@ class Operation(Generic[_In, _Out]):
     handle: Callable[[Call, _In], Awaitable[_Out]]
     # It may change what the review queue and the vault's pages should show.
     needs_upkeep: bool = False
+    feature: Feature | None = None  # Whose account its model time goes on.
 
 
 AnyOperation = Operation[Any, Any]

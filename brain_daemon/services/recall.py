@@ -8,12 +8,14 @@ from pydantic import BaseModel, Field
 
 from brain_daemon.core.beliefs import Status
 from brain_daemon.core.errors import BrainError, StoreError
+from brain_daemon.core.features import Feature
 from brain_daemon.core.keywords import snippet
 from brain_daemon.core.kill_entries import read_title
 from brain_daemon.core.places import KILL_LIST
 from brain_daemon.core.privacy import NO_VEIL, Veil
 from brain_daemon.core.queueing import Priority
 from brain_daemon.core.words import claim_id
+from brain_daemon.metering import count_use
 from brain_daemon.models import prompts
 from brain_daemon.services import embedding, hearing, indexing, ledger, privacy
 from brain_daemon.services.brain import Brain, off_loop
@@ -154,6 +156,8 @@ async def _ask(call: Call, request: AskRequest) -> AskReply:
         except BrainError as error:
             notices.append(f"No answer: {error}.")
     await note_use(brain, result.hits, answer.cites if answer else [])
+    if result.hits or events:
+        count_use(Feature.RECALL)
     mode: Literal["hybrid", "keyword"] = "hybrid" if result.vector else "keyword"
     return AskReply(hits=result.hits, events=events, mode=mode, answer=answer, notices=notices)
 
@@ -243,4 +247,4 @@ async def _answer(brain: Brain, question: str, found: list[Found], hits: list[Hi
     return CitedAnswer(text=reply.answer.strip(), cites=cites, model=model)
 
 
-ASK = Operation("ask", AskRequest, AskReply, OWNER_ONLY, _ask)
+ASK = Operation("ask", AskRequest, AskReply, OWNER_ONLY, _ask, feature=Feature.RECALL)

@@ -8,8 +8,8 @@ from brain_daemon.services.signals import Topic
 from brain_daemon.settings import loading
 
 # These tables are read at each use. The others shape things that are built once, at the start.
-LIVE_TABLES = """agents backup beliefs bots domains events exam fetch mirror notify oversight
-    privacy sources truth watchdog""".split()
+LIVE_TABLES = """agents backup beliefs bots domains drift events exam fetch mirror notify
+    oversight privacy skills sources tensions truth tune watchdog""".split()
 
 
 @dataclass

@@ -29,6 +29,7 @@ from brain_daemon.services import (
     upkeep,
 )
 from brain_daemon.services.brain import Brain
+from brain_daemon.services.learning import skills
 from brain_daemon.services.nightly import corrections, questions, routing
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.oversight import suggesting
@@ -77,6 +78,8 @@ _ON_APPROVAL: dict[Matter, Handler] = {
     Matter.LESSON: approving.keep_as_a_note,
     Matter.AGENT_EVENT: approving.confirm,
     Matter.AGENT_EDGE: approving.confirm_link,
+    Matter.SKILL: skills.install,
+    Matter.TENSION: _noted,
 }
 _ON_REJECTION: dict[Matter, Handler] = {
     Matter.RESTATES_KILL: restatements.part,

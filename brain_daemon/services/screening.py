@@ -11,10 +11,12 @@ import numpy as np
 
 from brain_daemon.core.chunking import Chunk
 from brain_daemon.core.errors import BrainError
+from brain_daemon.core.features import Feature
 from brain_daemon.core.kill_match import mentions
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.places import KILL_LIST
 from brain_daemon.core.words import stems
+from brain_daemon.metering import charged_to
 from brain_daemon.services import capture_edits, kill_list, matching
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.judging import Judging
@@ -157,7 +159,7 @@ async def backlog(brain: Brain) -> int:
 
 async def catch_up(brain: Brain, progress: Progress) -> None:
     """One pass, newest note first. A note that stays due is left for the next pass."""
-    with brain.reporting("screening"):
+    with brain.reporting("screening"), charged_to(Feature.KILL_CHECK):
         done, below = 0, sys.maxsize
         while True:
             async with brain.locks["screening"]:

@@ -8,8 +8,10 @@ import anyio
 from brain_daemon.core.distilling import is_quoted
 from brain_daemon.core.encoding import decode
 from brain_daemon.core.events import Kind, NewEvent
+from brain_daemon.core.features import Feature
 from brain_daemon.core.queueing import Priority
 from brain_daemon.core.secrets import redacted
+from brain_daemon.metering import charged_to
 from brain_daemon.models import prompts
 from brain_daemon.models.ollama import BadReplyError
 from brain_daemon.services import capture_edits, model_care
@@ -34,6 +36,8 @@ def _item(brain: Brain, capture_id: str) -> str:
 
 async def backlog(brain: Brain) -> tuple[list[captures.Capture], list[captures.Capture]]:
     """The captures that wait for a summary, and those on which this model has failed for good."""
+    if not brain.settings.inbox.summarise:
+        return [], []
     wanting = await brain.journal.read(captures.wanting_summary)
     failures = await brain.index.read(
         lambda db: {c.id: captures.failures(db, _item(brain, c.id)) for c in wanting}
@@ -50,7 +54,7 @@ async def why_waiting(brain: Brain) -> str | None:
 
 async def catch_up(brain: Brain, progress: Progress) -> None:
     tries, done = brain.state(_Tries).last, 0
-    with brain.reporting("summaries"):
+    with brain.reporting("summaries"), charged_to(Feature.SUMMARIES):
         while (waiting := (await backlog(brain))[0]) and await why_waiting(brain) is None:
             progress("Summarising", done, done + len(waiting))
             async with brain.locks["summaries"]:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from brain_daemon.core.errors import BrainError, UsageError
+from brain_daemon.metering import charged_to
 from brain_daemon.services import (
     adopting,
     calibration,
@@ -32,6 +33,7 @@ from brain_daemon.services.agents import events, health, notes, proposals
 from brain_daemon.services.browsing import graph, grounds, opening, reading, records
 from brain_daemon.services.health import doctor, history, permissions, vitals
 from brain_daemon.services.hooks import captures, context
+from brain_daemon.services.learning import dataset, drift, serving, tensions, training, worth
 from brain_daemon.services.moving import packing
 from brain_daemon.services.nightly import amending, briefing, exam, truth_report
 from brain_daemon.services.operation import AnyOperation, Call, Caller
@@ -129,6 +131,16 @@ _DECLARED: list[AnyOperation] = [
     records.COURSE,
     records.SAVINGS,
     grounds.GROUNDS,
+    dataset.DATASET,
+    training.TRAIN,
+    training.COMPARE,
+    serving.PROMOTE,
+    serving.ROLLBACK,
+    serving.LIST,
+    drift.DRIFT,
+    drift.LABEL,
+    tensions.KINDS,
+    worth.WORTH,
     pausing.PAUSE,
     pausing.RESUME,
     notes.RECALL,
@@ -177,11 +189,12 @@ async def perform(call: Call, name: str, params: Mapping[str, Any]) -> dict[str,
         )
         raise UsageError("; ".join(faults)) from None
     try:
-        try:
-            reply = await operation.handle(call, request)
-        except IndexResetError:
-            await indexing.refresh(call.brain, progress=call.progress)
-            reply = await operation.handle(call, request)
+        with charged_to(operation.feature):
+            try:
+                reply = await operation.handle(call, request)
+            except IndexResetError:
+                await indexing.refresh(call.brain, progress=call.progress)
+                reply = await operation.handle(call, request)
         if operation.needs_upkeep:
             await upkeep.after_a_command(call.brain, call.progress)
     except OSError as error:

@@ -9,6 +9,7 @@ from pydantic import (
     ConfigDict,
     Field,
     JsonValue,
+    field_validator,
     model_validator,
 )
 
@@ -18,6 +19,7 @@ from brain_daemon.settings.values import (
     NUMBER_AS_TEXT,
     Condition,
     Cron,
+    Day,
     Days,
     Dollars,
     Folder,
@@ -36,6 +38,7 @@ from brain_daemon.settings.values import (
 
 BUILT_IN_EMBEDDER = "builtin"
 BOTS_IN_SCOPE = ("sniper", "delta_sniper")
+_NO_JOBS = ("timezone", "off")
 
 
 class Section(BaseModel):
@@ -66,6 +69,8 @@ class InboxSettings(Section):
     """A larger file is set aside."""
     parse_seconds: Seconds = 60
     """The time limit for reading one file."""
+    summarise: bool = True
+    """Have the language model summarise long captures. Without it they keep an extract."""
 
 
 class FetchSettings(Section):
@@ -157,6 +162,65 @@ class ScheduleSettings(Section):
     """When `events.db` is backed up."""
     briefing: Cron = "0 6 * * *"
     """When `live/NOW.md` is written."""
+    tune_dataset: Cron = "0 23 * * *"
+    """With `tune.enabled`, when the preference pairs are written."""
+    tune_train: Cron = "0 21 * * 0"
+    """With `tune.enabled`, when an adapter is trained and compared with its base."""
+    drift: Cron = "20 5 * * *"
+    """With `drift.enabled`, when the assistant's replies are sampled."""
+    skills: Cron = "25 5 * * *"
+    """With `skills.enabled`, when the transcripts are searched for procedures."""
+    tensions: Cron = "30 5 * * *"
+    """With `tensions.enabled`, when decisions are held against other domains' findings."""
+    off: Names = []
+    """Jobs that run only by hand, such as `["exam", "route"]`."""
+
+    @field_validator("off")
+    @classmethod
+    def _are_jobs(cls, names: list[str]) -> list[str]:
+        jobs = [name.replace("_", "-") for name in cls.model_fields if name not in _NO_JOBS]
+        given = [name.strip().lower().replace("_", "-") for name in names]
+        if unknown := [name for name in given if name not in jobs]:
+            raise ValueError(f"there is no job {unknown[0]!r}. The jobs are: {', '.join(jobs)}")
+        return given
+
+
+class TuneSettings(Section):
+    enabled: bool = False
+    """Write the pairs each night, and train each week. The commands work without this."""
+    base: str | None = Field(None, min_length=1)
+    """The Llama, Mistral or Gemma 2 model to tune: a Hugging Face name, or a folder."""
+    ollama_base: str | None = Field(None, min_length=1)
+    """That same model's name in Ollama. Unset: `tune promote` imports it from `base`."""
+    epochs: int = Field(4, ge=1, le=100)
+    """How often training goes through the pairs."""
+    layers: int = Field(8, ge=1, le=1000)
+    """How many of the model's last layers get an adapter."""
+    learning_rate: float = Field(3e-4, gt=0, lt=1)
+    """The optimiser's step size."""
+
+
+class DriftSettings(Section):
+    enabled: bool = False
+    """Sample the assistant's replies each day."""
+    baseline_days: int = Field(14, ge=7, le=365)
+    """How many sampled days make the baseline."""
+    baseline_from: Day | None = None
+    """The day on which the baseline starts. Unset: the first that was sampled."""
+
+
+class SkillSettings(Section):
+    enabled: bool = False
+    """Draft a skill of each procedure that keeps succeeding."""
+    sessions: int = Field(3, ge=2, le=1000)
+    """In how many of the assistant's sessions it must have succeeded."""
+
+
+class TensionSettings(Section):
+    enabled: bool = False
+    """Look each day for decisions that another domain's findings undercut."""
+    most: int = Field(3, ge=1, le=50)
+    """How many one scan may propose."""
 
 
 class TruthSettings(Section):
@@ -178,6 +242,8 @@ class BeliefSettings(Section):
     """How soon evidence loses half its weight, in a domain with no half-life of its own."""
     cluster_threshold: float | None = Field(None, gt=0, le=1)
     """The cosine from which claims may cluster. Unset: 0.85 for nomic-embed-text, else 0.65."""
+    contradictions: bool = True
+    """Look for claims that contradict each new one."""
 
 
 class LogSettings(Section):
@@ -203,6 +269,8 @@ class AgentSettings(Section):
     """The most that one MCP tool's result may hold."""
     warm_minutes: Seconds = 30
     """How long a session's start, or a prompt, keeps the judge in memory."""
+    transcripts: Folder | None = None
+    """Where drift and skills read transcripts. Unset: Claude Code's own `projects` folder."""
 
 
 class PrivacySettings(Section):
@@ -351,6 +419,10 @@ class Settings(Section):
     truth: TruthSettings = TruthSettings()
     exam: ExamSettings = ExamSettings()
     oversight: OversightSettings = OversightSettings()
+    tune: TuneSettings = TuneSettings()
+    drift: DriftSettings = DriftSettings()
+    skills: SkillSettings = SkillSettings()
+    tensions: TensionSettings = TensionSettings()
     bots: dict[Name, BotSettings] = {}
     sources: dict[Name, SourceSettings] = {}
     domains: dict[Name, DomainSettings] = {}

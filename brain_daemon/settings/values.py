@@ -1,6 +1,7 @@
 """The kinds of value that settings take, each with its check and its error's wording."""
 
 import re
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -16,6 +17,7 @@ from brain_daemon.core import expressions
 from brain_daemon.core.errors import UsageError
 from brain_daemon.core.log_names import LogName, is_remote
 from brain_daemon.core.schedule import check_cron
+from brain_daemon.core.values import read_date
 
 
 def _absolute(path: Path) -> Path:
@@ -98,6 +100,17 @@ def _plain_name(name: str) -> str:
     return name
 
 
+def _as_date(value: object) -> date:
+    try:
+        day = read_date(str(value))
+    except UsageError as error:
+        raise ValueError(str(error)) from error
+    if not 1900 <= day.year <= 2500:
+        raise ValueError(f"the year {day.year} is out of range")
+    return day
+
+
+Day = Annotated[date, BeforeValidator(_as_date)]
 Folder = Annotated[Path, AfterValidator(_absolute)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Days = Annotated[float, Field(ge=0.01, allow_inf_nan=False)]

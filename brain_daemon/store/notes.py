@@ -217,3 +217,13 @@ def counts(db: Connection) -> Counts:
 
 def problems(db: Connection) -> dict[str, str]:
     return dict(db.execute("SELECT path, problem FROM notes WHERE problem IS NOT NULL").fetchall())
+
+
+def passages_with(
+    db: Connection, phrases: Iterable[str], limit: int
+) -> list[tuple[str, str | None, str]]:
+    """Each with its note's path and domain, the newest first. Captures are others' words."""
+    sql = """SELECT path, domain, text FROM chunks JOIN notes ON notes.id = note_id
+        WHERE chunks.id IN (SELECT rowid FROM chunk_words WHERE chunk_words MATCH ?)
+        AND capture_id IS NULL AND NOT is_narration ORDER BY modified DESC LIMIT ?"""
+    return db.execute(sql, (" OR ".join(f'"{phrase}"' for phrase in phrases), limit)).fetchall()

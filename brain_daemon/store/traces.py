@@ -130,3 +130,9 @@ def unhelpful(db: Connection, limit: int) -> list[tuple[str, int, int, int]]:
         FROM items JOIN traces ON id = trace WHERE used NOT NULL GROUP BY topic
         HAVING count(DISTINCT trace) >= ? AND avg(used) < ? ORDER BY 2 DESC, 1 LIMIT ?"""
     return db.execute(sql, (FEWEST_TRACES, UNHELPFUL_BELOW, limit)).fetchall()
+
+
+def put_to_use(db: Connection, since: str) -> int:
+    """The searches of which an agent reported using a result."""
+    sql = "SELECT count(DISTINCT trace) FROM items JOIN traces ON id = trace WHERE used AND ts >= ?"
+    return int(db.execute(sql, (since,)).fetchone()[0])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import click
 
 from brain_daemon.home import Home
-from brain_daemon.interfaces.cli.output import Reply, bold, call, dim, prints, progress
+from brain_daemon.interfaces.cli.output import Reply, bold, call, dim, prints, progress, run_bare
 
 _COLOURS = {
     **dict.fromkeys(["ok", "healthy"], "green"),
@@ -70,8 +70,7 @@ def _show_health(reply: Reply) -> Iterator[str]:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 def health(context: click.Context, as_json: bool) -> None:
     """Show the vitals of your beliefs, and what to do about them."""
-    if context.invoked_subcommand is None:
-        prints(_show_health)(lambda: call("health"))(as_json=as_json)
+    run_bare(context, prints(_show_health)(lambda: call("health")), {"as_json": as_json})
 
 
 def _show_lines(reply: Reply) -> Iterator[str]:

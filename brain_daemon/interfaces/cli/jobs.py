@@ -40,6 +40,7 @@ _LISTS: dict[str, Callable[[Any], Iterable[str]]] = {
         f"{row['stage']:<9}{row['done']:,} done and {row['waiting']:,} waiting, "
         f"of {row['given']:,} {row['counted']}"
     ],
+    "proposed": lambda row: [f"{bold('TO REVIEW')} {row['summary']} {dim(row['id'])}"],
     "flags": lambda flag: [f"{bold('FLAG')} {flag}"],
 }
 
@@ -69,7 +70,7 @@ def run_job(name: str) -> Reply:
 
     The jobs are rescan, maintain, truth-check, route, backfill, resolve, decay, promote, audit,
     predict, exam, health, briefing, backup and canary. `audit` runs both `audit-trades` and
-    `audit-findings`.
+    `audit-findings`. The optional ones are tune-dataset, tune-train, drift, skills and tensions.
     """
     return call("run_job", name=name)
 

@@ -17,6 +17,7 @@ from brain_daemon.interfaces.cli import (
     hypotheses,
     jobs,
     kills,
+    learning,
     lifecycle,
     nightly,
     notes,
@@ -26,6 +27,7 @@ from brain_daemon.interfaces.cli import (
     service,
     sources,
     status,
+    tuning,
 )
 from brain_daemon.interfaces.cli.output import print_json_error
 
@@ -55,6 +57,7 @@ _GROUPS: dict[str, list[click.Command]] = {
     "Bots": [oversight.verdicts, oversight.oversight],
     "Events": [sources.sources, records.event, records.decisions],
     "Agents": [agents.hooks, agents.mcp, agents.edits, agents.traces],
+    "Learning": [learning.worth, tuning.tune, learning.drift, learning.tensions],
     "Health": [health.health, health.doctor, health.watchdog, backups.backup, backups.restore],
     "Upkeep": [status.sync, status.rebuild, jobs.job, status.pause, status.resume],
 }

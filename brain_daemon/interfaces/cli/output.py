@@ -109,8 +109,16 @@ def text_or_stdin(words: tuple[str, ...]) -> str:
     return decode(sys.stdin.buffer.read()).text
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def run_bare(context: click.Context, command: Callable[..., None], options: Reply) -> None:
+    """For a group that is a command too. A `--json` before a subcommand passes on to it."""
+    if context.invoked_subcommand is None:
+        command(**options)
+    elif options["as_json"]:
+        context.default_map = {context.invoked_subcommand: {"as_json": True}}
+
+
+def plural(count: int, noun: str, several: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else several or f'{noun}s'}"
 
 
 def bold(text: str) -> str:

@@ -16,6 +16,7 @@ from brain_daemon.interfaces.cli.output import (
     dim,
     plural,
     prints,
+    run_bare,
     show,
 )
 
@@ -97,10 +98,7 @@ def _list(
 @click.pass_context
 def review(context: click.Context, /, **options: Any) -> None:
     """Show what waits for your decision, the weightiest first."""
-    if context.invoked_subcommand is None:
-        _list(**options)
-    elif options["as_json"]:
-        context.default_map = {context.invoked_subcommand: {"as_json": True}}
+    run_bare(context, _list, options)
 
 
 def _sit(queue: Reply) -> None:

@@ -6,7 +6,16 @@ from pathlib import Path
 import click
 
 from brain_daemon.core.errors import UsageError
-from brain_daemon.interfaces.cli.output import Reply, alarming, bold, call, dim, plural, prints
+from brain_daemon.interfaces.cli.output import (
+    Reply,
+    alarming,
+    bold,
+    call,
+    dim,
+    plural,
+    prints,
+    run_bare,
+)
 
 
 def _show_sources(reply: Reply) -> Iterator[str]:
@@ -26,10 +35,7 @@ def _show_sources(reply: Reply) -> Iterator[str]:
 @click.pass_context
 def sources(context: click.Context, /, as_json: bool) -> None:
     """Show each source's state and newest date."""
-    if context.invoked_subcommand is None:
-        prints(_show_sources)(lambda: call("sources"))(as_json=as_json)
-    elif as_json:
-        context.default_map = {context.invoked_subcommand: {"as_json": True}}
+    run_bare(context, prints(_show_sources)(lambda: call("sources")), {"as_json": as_json})
 
 
 @sources.command()

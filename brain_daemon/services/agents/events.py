@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from brain_daemon.core.features import Feature
 from brain_daemon.services import indexing, matching, privacy
 from brain_daemon.services.agents.budget import Budgeted, fitted
 from brain_daemon.services.agents.notes import Killed, RecallRequest, killed
@@ -98,4 +99,6 @@ async def _search(call: Call, request: SearchRequest) -> SearchReply:
 
 
 QUERY_EVENTS = Operation("agent_query_events", QueryRequest, QueryReply, AGENT_ONLY, _query)
-SEMANTIC_SEARCH = Operation("semantic_search", SearchRequest, SearchReply, AGENT_ONLY, _search)
+SEMANTIC_SEARCH = Operation(
+    "semantic_search", SearchRequest, SearchReply, AGENT_ONLY, _search, feature=Feature.RECALL
+)

@@ -6,10 +6,12 @@ from pydantic import BaseModel, Field
 
 from brain_daemon.core.beliefs import Belief
 from brain_daemon.core.errors import BrainError
+from brain_daemon.core.features import Feature
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.places import LESSONS
 from brain_daemon.core.privacy import Veil
 from brain_daemon.core.secrets import redacted
+from brain_daemon.metering import count_use
 from brain_daemon.services import claims, hearing, indexing, kill_check, ledger, privacy, recall
 from brain_daemon.services.agents.budget import Budgeted, fitted
 from brain_daemon.services.brain import off_loop
@@ -153,6 +155,8 @@ async def _recall(call: Call, request: RecallRequest) -> RecallReply:
     reply = RecallReply(trace_id=2**40, hits=hits, events=events, notices=notices)
     fitted(brain, reply, "hits", "events")
     await recall.note_use(brain, found.hits[: len(reply.hits)], [])
+    if reply.hits or reply.events:
+        count_use(Feature.RECALL)
     shown = [Item(hit.path, hit.score) for hit in reply.hits]
     shown += [Item(traces.of_event(hit.id), hit.score) for hit in reply.events]
     reply.trace_id = await tracing.trace(
@@ -262,7 +266,16 @@ def _kills_of(call: Call, belief: Belief) -> list[Kill]:
     return [kill for kill in call.brain.journal.kills.in_force if kill.id in wordings]
 
 
-RECALL = Operation("recall", RecallRequest, RecallReply, AGENT_ONLY, _recall)
+RECALL = Operation(
+    "recall", RecallRequest, RecallReply, AGENT_ONLY, _recall, feature=Feature.RECALL
+)
 READ_NOTE = Operation("read_note", ReadRequest, ReadReply, AGENT_ONLY, _read)
-CHECK_KILLED = Operation("check_killed", kill_check.CheckRequest, CheckReply, AGENT_ONLY, _check)
+CHECK_KILLED = Operation(
+    "check_killed",
+    kill_check.CheckRequest,
+    CheckReply,
+    AGENT_ONLY,
+    _check,
+    feature=Feature.KILL_CHECK,
+)
 WHY = Operation("agent_why", WhyRequest, WhyReply, AGENT_ONLY, _why)

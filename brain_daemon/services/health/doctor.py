@@ -125,7 +125,7 @@ async def _jobs(brain: Brain) -> AsyncIterator[Check]:
             report = failed if f"job {name}" in brain.problems else warned
             yield report("jobs", f"{name}: {why}", f"brainctl job run {name}")
     if brain.workers and not faults:
-        yield passed("jobs", f"all {len(jobs.JOBS)} are on time")
+        yield passed("jobs", f"all {len(jobs.scheduled(brain))} are on time")
 
 
 async def _backups(brain: Brain) -> AsyncIterator[Check]:

@@ -10,11 +10,13 @@ from pydantic import BaseModel
 from brain_daemon.core import conversation, hypotheses, markdown, relevance, transcripts
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.evidence import Role
+from brain_daemon.core.features import Feature
 from brain_daemon.core.hook_wording import block, quoted
 from brain_daemon.core.note import split_frontmatter
 from brain_daemon.core.places import FINDINGS, IDENTITY, KILL_LIST
 from brain_daemon.core.privacy import Veil
 from brain_daemon.hook_files import HookFiles
+from brain_daemon.metering import count_use
 from brain_daemon.services import hypothesis_book, ledger, privacy, recall
 from brain_daemon.services.agents import health
 from brain_daemon.services.agents.notes import NoteHit
@@ -121,6 +123,8 @@ async def _prompt(call: Call, request: SaidRequest) -> HookReply:
             group.start_soon(recall_in_time)
         kills = privacy.public_kills(brain, veil)
         found = await relapses.find(brain, "The prompt", prompt, kills, _AT_A_PROMPT)
+    if found.reminders or related:
+        count_use(Feature.HOOKS)
     return HookReply(
         context=block([*found.warnings, *found.reminders, *related]),
         warning=_warning(found.warnings),
@@ -196,6 +200,10 @@ async def _stop(call: Call, request: SaidRequest) -> HookReply:
     return HookReply(warning=_warning(found.warnings))
 
 
-SESSION_START = Operation("hook_session_start", Request, HookReply, AGENT_ONLY, _session_start)
-PROMPT = Operation("hook_prompt", SaidRequest, HookReply, AGENT_ONLY, _prompt)
-STOP = Operation("hook_stop", SaidRequest, HookReply, AGENT_ONLY, _stop)
+SESSION_START = Operation(
+    "hook_session_start", Request, HookReply, AGENT_ONLY, _session_start, feature=Feature.HOOKS
+)
+PROMPT = Operation(
+    "hook_prompt", SaidRequest, HookReply, AGENT_ONLY, _prompt, feature=Feature.HOOKS
+)
+STOP = Operation("hook_stop", SaidRequest, HookReply, AGENT_ONLY, _stop, feature=Feature.HOOKS)

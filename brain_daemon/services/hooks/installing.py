@@ -1,7 +1,6 @@
 """Merge the hooks into Claude Code's settings, or take them out, keeping all else."""
 
 import json
-import os
 import shlex
 import sys
 from contextlib import suppress
@@ -15,7 +14,7 @@ from brain_daemon.core import claude_settings
 from brain_daemon.core.encoding import decode
 from brain_daemon.core.errors import BrainError, UnreadableError
 from brain_daemon.core.places import FINDINGS, KILL_LIST
-from brain_daemon.home import Home
+from brain_daemon.home import Home, claude_folder
 from brain_daemon.hook_files import HookFiles
 from brain_daemon.settings import loading
 from brain_daemon.sources import service_files
@@ -24,7 +23,7 @@ _COMMAND_MARK = "<!-- Written by `brainctl hooks install`. Remove this line to k
 
 
 def default_settings() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
+    return claude_folder() / "settings.json"
 
 
 def install(home: Home, path: Path) -> dict[str, Any]:

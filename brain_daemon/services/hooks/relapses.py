@@ -10,7 +10,9 @@ import anyio
 from brain_daemon.core import conversation, hook_wording
 from brain_daemon.core.errors import StoreError, UnavailableError
 from brain_daemon.core.events import Kind, NewEvent
+from brain_daemon.core.features import Feature
 from brain_daemon.core.kills import Kill
+from brain_daemon.metering import charged_to
 from brain_daemon.services import matching
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.matching import Budget, Findings
@@ -43,7 +45,7 @@ async def warm_up(brain: Brain) -> None:
     wish, models = brain.state(_Wish), brain.models
     if wish.is_warming_wanted and not models.why_no_judge:
         wish.is_warming_wanted = False
-        with brain.reporting("warming the judge"):
+        with brain.reporting("warming the judge"), charged_to(Feature.HOOKS):
             await models.built_in.sentences(
                 [kill.claim for kill in brain.journal.kills.in_force] or ["a"]
             )

@@ -9,10 +9,12 @@ import anyio
 from brain_daemon.core import trade_wording, verdicts
 from brain_daemon.core.backoff import Breaker
 from brain_daemon.core.errors import BrainError
+from brain_daemon.core.features import Feature
 from brain_daemon.core.queueing import Priority
 from brain_daemon.core.secrets import redact_json, redacted
 from brain_daemon.core.verdicts import LATER_CHECKS, RAN, Lesson, Opinion, Ruling, Verdict
 from brain_daemon.core.words import claim_id, one_line, stems
+from brain_daemon.metering import charged_to
 from brain_daemon.models import prompts
 from brain_daemon.models.ollama import BadReplyError
 from brain_daemon.services import ledger, matching, model_care
@@ -20,6 +22,7 @@ from brain_daemon.services.brain import Brain
 from brain_daemon.services.judging import Judging
 from brain_daemon.services.oversight.desks import Case, Route
 from brain_daemon.services.signals import Topic
+from brain_daemon.urgency import bystanders_held
 
 _SHOWN = 5
 _GROUNDS_CHARS = 400
@@ -40,7 +43,7 @@ async def deliberate(
 ) -> Ruling:
     """Always gives a ruling, which says of each check whether it ran."""
     hearing = _Hearing(brain, case, ruling, anyio.current_time() + seconds)
-    with anyio.move_on_after(seconds):
+    with anyio.move_on_after(seconds), bystanders_held(), charged_to(Feature.OVERSIGHT):
         try:
             shown = await hearing.recall(lessons)
         except BrainError as error:

@@ -78,14 +78,14 @@ def score_of(groups: Sequence[Group]) -> Score:
     return score
 
 
-async def overall(brain: Brain, since: str) -> Score:
-    """Of every bot's verdicts that were in time."""
+async def overall(brain: Brain, since: str, *, is_live: bool | None = None) -> Score:
+    """Of every bot's verdicts that were in time: the live ones, the paper ones, or both."""
     groups = [
         group
         for bot in await brain.journal.read(verdicts.bots)
         for group in await brain.journal.read(verdicts.groups, bot, since)
     ]
-    return score_of([group for group in groups if not group.is_late])
+    return score_of([g for g in groups if not g.is_late and is_live in (None, bool(g.is_live))])
 
 
 async def of_a_bot(brain: Brain, bot: str, since: str = "") -> BotReport:

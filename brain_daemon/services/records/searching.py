@@ -8,7 +8,9 @@ import anyio
 from pydantic import BaseModel, Field
 
 from brain_daemon.core.errors import UnavailableError
+from brain_daemon.core.features import Feature
 from brain_daemon.core.kills import Kill
+from brain_daemon.metering import charged_to
 from brain_daemon.models.ollama import BadReplyError
 from brain_daemon.services import embedding, kill_list
 from brain_daemon.services.brain import Brain
@@ -39,7 +41,7 @@ async def backlog(brain: Brain) -> int:
 
 async def catch_up(brain: Brain, progress: Progress) -> None:
     embedder, done = brain.models.embedder, 0
-    with brain.reporting("embedding events"):
+    with brain.reporting("embedding events"), charged_to(Feature.RECALL):
         while embedder:
             async with brain.locks["embedding"]:
                 texts = await brain.journal.read(
@@ -139,4 +141,6 @@ async def _search(call: Call, request: SearchRequest) -> SearchReply:
     return await search(call, request.query, request.limit, scope, kills)
 
 
-SEARCH = Operation("search_events", SearchRequest, SearchReply, OWNER_ONLY, _search)
+SEARCH = Operation(
+    "search_events", SearchRequest, SearchReply, OWNER_ONLY, _search, feature=Feature.RECALL
+)

@@ -1,0 +1,1 @@
+"""The rules of the optional features that learn: adapters, drift, skills and tensions."""

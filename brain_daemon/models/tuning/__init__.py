@@ -1,0 +1,1 @@
+"""Training an adapter. MLX is imported only in a child process."""

@@ -1,0 +1,1 @@
+"""The optional features that learn, and the account of what every feature is worth."""
