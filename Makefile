@@ -69,7 +69,7 @@ lint: .venv/installed-dev
 
 # DATA names the folder of public data sets, and PEER a Python that has basic-memory. See docs/benchmarks.md.
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(if $(PEER),--peer "$(PEER)") $(ONLY)
+	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(if $(PEER),--peer "$(PEER)") $(if $(KEEP),--keep "$(KEEP)") $(ONLY)
 
 docs: .venv/installed-dev
 	$(BIN)/python -m scripts.write_reference

@@ -1,6 +1,5 @@
 """The dashboard on the large real vault: each page's answer, and the graph in a browser."""
 
-import tarfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -10,33 +9,20 @@ from urllib.parse import quote
 
 import httpx
 
-from benchmarks.measuring import Figure, fresh_brain, seconds
+from benchmarks import datasets, sizes
+from benchmarks.measuring import Figure, seconds
 from tests.support.browser import chromium, screen
 from tests.support.sandbox import Sandbox
 
 _PAGES = "/ /search /beliefs /kills /review /calibration /oversight /brain".split()
-_QUESTIONS = (
-    "how do I publish my notes",
-    "dark theme with good tables",
-    "spaced repetition plugin",
-    "sync with git on a phone",
-    "what is a map of content",
-    "dataview query examples",
-    "templates for daily notes",
-    "citations from zotero",
-    "kanban boards",
-    "how to contribute",
-)
+_QUESTIONS = datasets.hub_questions()[:10]
 _TRIES = 10
 _NOTES = 200
 
 
-def run(data: Path) -> Iterator[Figure]:
-    with fresh_brain({}) as brain:
-        with tarfile.open(data / "vaults" / "obsidian-hub.tar.gz") as archive:
-            archive.extractall(brain.vault, filter="data")
+def run(data: Path, keep: Path) -> Iterator[Figure]:
+    with sizes.hub(data, keep) as brain:
         brain.start()
-        brain.call("sync")
         yield from measure(brain)
 
 

@@ -69,6 +69,10 @@ def hub_notes(data: Path) -> Iterator[str]:
                 yield file.read().decode(errors="replace")
 
 
+def hub_questions() -> list[str]:
+    return (OWN / "hub_questions.txt").read_text("utf-8").splitlines()
+
+
 def ndcg_at_10(
     questions: Sequence[tuple[str, set[str]]], found: Mapping[str, Sequence[str]]
 ) -> float:

@@ -1,4 +1,4 @@
-"""Lets a bot that is waiting for its verdict go before bulk work, on threads and in children.
+"""Lets whoever waits for a verdict or a search go before bulk work, on threads and in children.
 
 Threads share one interpreter lock. A request gives it up at each system call, and then waits for
 whoever is parsing notes to hand it back, dozens of times over.
@@ -9,25 +9,29 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 # So that a stream of requests slows the bulk work, and cannot stop it.
-_LONGEST_PAUSE_SECONDS = 0.02
+_LONGEST_PAUSE_SECONDS = 0.04
 _clear = threading.Event()
 _clear.set()
 _urgent: set[object] = set()
+is_urgent = ContextVar("is_urgent", default=False)
 _bystanders: set[int] = set()
 _holds: set[object] = set()
 
 
 @contextmanager
 def right_of_way() -> Iterator[None]:
-    """Enter it on the event loop, and only for a few milliseconds."""
+    """Enter it on the event loop, for work that takes milliseconds as a rule."""
     _urgent.add(token := object())
     _clear.clear()
+    before = is_urgent.set(True)
     try:
         with bystanders_held():
             yield
     finally:
+        is_urgent.reset(before)
         _urgent.remove(token)
         if not _urgent:
             _clear.set()

@@ -21,8 +21,8 @@ def searchable(text: str) -> str:
     return _UNSPACED_CHARACTER.sub(r" \g<0> ", fold(text))
 
 
-def match_expression(query: str) -> str | None:
-    """The query's terms, quoted and ORed. None when it has no letter or digit."""
+def quoted_terms(query: str) -> list[str]:
+    """For FTS5. There are none when the query has no letter or digit."""
     terms: list[str] = []
     for term in _TERM.findall(fold(query)):
         if _UNSPACED_CHARACTER.match(term):
@@ -36,7 +36,7 @@ def match_expression(query: str) -> str | None:
             terms += [*parts, " ".join(parts)] if parts else []
     distinct = list(dict.fromkeys(terms))
     telling = [term for term in distinct if term not in STOPWORDS] or distinct
-    return " OR ".join(f'"{term}"' for term in telling[:MAX_QUERY_TERMS]) or None
+    return [f'"{term}"' for term in telling[:MAX_QUERY_TERMS]]
 
 
 def snippet(text: str, query: str) -> str:

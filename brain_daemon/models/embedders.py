@@ -53,10 +53,14 @@ class BuiltInEmbedder:
         await _off_loop(self._load)
 
     async def passages(self, texts: Sequence[str]) -> Vectors:
+        return await _off_loop(lambda: self._load().embed_in_bulk(texts))
+
+    async def now(self, texts: Sequence[str]) -> Vectors:
+        """For someone who waits, and so not behind the bulk work."""
         return await _off_loop(lambda: self._load().embed(texts))
 
     async def query(self, text: str) -> Vectors:
-        return (await self.passages([text]))[0]  # type: ignore[no-any-return]
+        return (await self.now([text]))[0]  # type: ignore[no-any-return]
 
     async def claims(self, texts: Sequence[str]) -> Vectors:
         return await self.passages(texts)

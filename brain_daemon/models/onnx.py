@@ -1,16 +1,16 @@
-"""Settings that both built-in models run with."""
+"""Settings that the built-in models run with."""
 
 import os
 
 import onnxruntime
 
-_MAX_THREADS = 4
+THREADS = min(os.cpu_count() or 1, 4)
 
 
-def session_options() -> onnxruntime.SessionOptions:
+def session_options(threads: int = THREADS) -> onnxruntime.SessionOptions:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    options.intra_op_num_threads = threads
     options.log_severity_level = 3
     # The arena never gives memory back, and threads left spinning starve the event loop.
     options.enable_cpu_mem_arena = False

@@ -16,7 +16,7 @@ from brain_daemon.store import notes
 from brain_daemon.store.index import IndexResetError, get_meta, set_meta
 from brain_daemon.store.notes import Known, NoteFile
 from brain_daemon.urgency import give_way
-from brain_daemon.vault.folder import Listed, VaultFolder, is_under, key_of
+from brain_daemon.vault.folder import Listed, Listing, VaultFolder, is_under, key_of
 from brain_daemon.waiting import IN_LINE_SECONDS, excused
 
 log = structlog.get_logger()
@@ -24,6 +24,7 @@ _BATCH_NOTES = 50
 _BATCH_BYTES = 500_000
 _PATHS_WORTH_A_FULL_SCAN = 200
 _FIRST_SCAN_PATIENCE_SECONDS = 3
+_WORTH_WAITING_FOR_NOTES = 400
 
 
 @dataclass
@@ -31,6 +32,7 @@ class Scans:
     unreadable: dict[str, str] = field(default_factory=dict)
     finished_generation: int = -1  # The index generation that a whole scan last completed in.
     backlog: int = 0
+    is_long: bool = False  # The vault's scan is too long for a question to wait for its end.
     running: int = 0
     version: int = 0  # Goes up whenever notes have come, changed or gone.
     _ended: anyio.Event = field(default_factory=anyio.Event)
@@ -68,28 +70,22 @@ async def refresh(
 async def _refresh(brain: Brain, under: str, progress: Progress, *, reread: bool) -> int:
     scans, generation = brain.state(Scans), brain.index.generation
     try:
-        async with brain.locks["indexing"]:
-            listing = await off_loop(brain.vault.list, under)
-            known = await brain.index.read(notes.known, key_of(under))
-            gone = [
-                path
-                for path in known.keys() - listing.notes.keys()
-                if not any(is_under(path, spot) for spot in listing.unreadable)
-            ]
-            for at in range(0, len(gone), _BATCH_NOTES):
-                await brain.index.write(notes.remove, gone[at : at + _BATCH_NOTES])
-                _announce(brain)
+        known = await brain.index.read(notes.known, key_of(under))
+        listing = await off_loop(brain.vault.list, under)
+        gone, stale = await off_loop(_differences, known, listing, reread)
+        for at in range(0, len(gone), _BATCH_NOTES):
+            async with brain.locks["indexing"]:
+                batch = {path: known[path] for path in gone[at : at + _BATCH_NOTES]}
+                await brain.index.write(notes.remove, batch)
+            _announce(brain)
     except IndexResetError:
         raise
     except UnavailableError as error:
         brain.report("vault", str(error))
         raise
     brain.report("vault", None)
-    stale = {
-        path: listed
-        for path, listed in listing.notes.items()
-        if reread or path not in known or known[path].signature != listed.signature
-    }
+    if not under:
+        scans.is_long = len(stale) > _WORTH_WAITING_FOR_NOTES
     changed = len(gone) + await _index_all(brain, stale, listing.unreadable, progress)
     elsewhere = {at: why for at, why in scans.unreadable.items() if not is_under(at, key_of(under))}
     scans.unreadable = elsewhere | listing.unreadable
@@ -100,6 +96,22 @@ async def _refresh(brain: Brain, under: str, progress: Progress, *, reread: bool
     if changed:
         log.info("vault.indexed", changed=changed)
     return changed
+
+
+def _differences(
+    known: Mapping[str, Known], listing: Listing, reread: bool
+) -> tuple[list[str], dict[str, Listed]]:
+    """The notes that are gone, and those that must be read."""
+    gone = [
+        path
+        for path in known.keys() - listing.notes.keys()
+        if not any(is_under(path, spot) for spot in listing.unreadable)
+    ]
+    return gone, {
+        path: listed
+        for path, listed in listing.notes.items()
+        if reread or path not in known or known[path].signature != listed.signature
+    }
 
 
 async def _index_all(
@@ -118,7 +130,8 @@ async def _index_all(
             files = await off_loop(_read_batch, brain.vault, batch, known, unreadable)
             await brain.index.write(notes.save, files)
         changed += sum(file.note is not None for file in files)
-        scans.backlog = len(stale)
+        if total > 1:
+            scans.backlog = len(stale)
         _announce(brain)
         progress("Indexing notes", total - len(stale), total)
     return changed
@@ -152,24 +165,25 @@ def _read_batch(
     return files
 
 
-async def follow_changes(brain: Brain, paths: Collection[Path], progress: Progress) -> None:
-    """One step of the watching worker: index these paths, or everything if that is due."""
-    await brain.index.reset_if_deleted()
-    await brain.journal.catch_up()
+async def follow_changes(brain: Brain, paths: Collection[Path], progress: Progress) -> bool:
+    """Index these paths. Returns whether they call for a scan of the whole vault instead."""
     root = brain.vault.root
     places = {str(path.relative_to(root)) for path in paths if path.is_relative_to(root)}
     places = {place for place in places if place == "." or "/." not in f"/{place}"}
-    behind = brain.state(Scans).finished_generation != brain.index.generation
-    if (
-        behind
-        or "vault" in brain.problems
-        or "." in places
-        or len(places) > _PATHS_WORTH_A_FULL_SCAN
-    ):
-        places = {""}
+    if "vault" in brain.problems or len(places) > _PATHS_WORTH_A_FULL_SCAN:
+        return True
     with brain.state(Scans).scanning():
-        for place in places:
+        for place in places - {"."}:
             await refresh(brain, place, progress=progress)
+    return "." in places
+
+
+async def scan_if_due(brain: Brain, progress: Progress, *, is_wanted: bool) -> None:
+    await brain.index.reset_if_deleted()
+    await brain.journal.catch_up()
+    behind = brain.state(Scans).finished_generation != brain.index.generation
+    if is_wanted or behind or "vault" in brain.problems:
+        await refresh(brain, progress=progress)
 
 
 def is_whole(brain: Brain) -> bool:
@@ -191,7 +205,7 @@ async def ensure_current(brain: Brain, progress: Progress) -> list[str]:
     elif _is_scanning(brain) and not await _was_scanned(brain):
         alarm = brain.signals.alarm(Topic.NOTES)
         with anyio.move_on_after(_FIRST_SCAN_PATIENCE_SECONDS):
-            while _is_scanning(brain):
+            while _is_scanning(brain) and not brain.state(Scans).is_long:
                 await alarm.wait(0.1)
         if _is_scanning(brain):
             return ["The vault is still being indexed, so notes may be missing."]

@@ -32,6 +32,7 @@ from brain_daemon.store.index import IndexResetError
 from brain_daemon.store.marks import Mark
 from brain_daemon.store.record_search import Scope
 from brain_daemon.store.search import Found
+from brain_daemon.urgency import right_of_way
 
 _EVENTS_SHOWN = 5
 _RECALLED_SHARE = 0.7
@@ -108,12 +109,16 @@ async def find(
     screen_seconds: float = _SCREEN_SECONDS,
 ) -> Recalled:
     query, notices = query.strip()[: embedding.QUERY_CHARS], list[str]()
-    screen = await Screen.current(brain)
-    vector = await embedding.of_query(brain, query, notices)
-    ageing = ledger.ageing(brain, brain.today())
-    result = await brain.journal.read(
-        search.search, query, vector, limit, ageing, with_narration=with_narration, veil=veil
-    )
+    with right_of_way():
+        screen = await Screen.current(brain)
+        vector = await embedding.of_query(brain, query, notices)
+        ageing = ledger.ageing(brain, brain.today())
+        result = await brain.journal.read(
+            search.search, query, vector, limit, ageing, with_narration=with_narration, veil=veil
+        )
+        found = await _still_public(brain, result.found, veil) if veil.is_drawn else result.found
+        behind = await corrections.of_notes(brain, [one.note.path for one in found])
+        killed, unscreened = await _kill_marks(screen, found, notices, screen_seconds)
     if result.narration_left_out:
         notices.append(f"Left out as narration: {result.narration_left_out}. `--session` shows it.")
     if vector and result.unembedded:
@@ -121,9 +126,6 @@ async def find(
             f"{result.unembedded} passages await their vectors, and were searched by keywords "
             "only. `brainctl sync` waits for them."
         )
-    found = await _still_public(brain, result.found, veil) if veil.is_drawn else result.found
-    killed, unscreened = await _kill_marks(screen, found, notices, screen_seconds)
-    behind = await corrections.of_notes(brain, [one.note.path for one in found])
     hits = [_hit(one, query, killed.get(one.note.id, []), behind[one.note.path]) for one in found]
     return Recalled(query, vector, found, hits, unscreened, notices)
 
@@ -165,7 +167,7 @@ async def _ask(call: Call, request: AskRequest) -> AskReply:
 async def note_use(brain: Brain, hits: list[Hit], cited: list[str]) -> None:
     """A hit far behind the best was only padding, and makes no belief "in use"."""
     recalled = [hit.path for hit in hits if hit.score >= _RECALLED_SHARE * hits[0].score]
-    with suppress(StoreError):  # A full disk must not cost anyone the hits.
+    with suppress(StoreError), right_of_way():  # A full disk must not cost anyone the hits.
         await ledger.note_use(brain, await brain.index.read(witnesses.claims_at, recalled + cited))
 
 

@@ -1,4 +1,4 @@
-"""SQLite off the event loop: one writer, one reader, and a whole transaction in each hop.
+"""SQLite off the event loop: one writer, two readers, and a whole transaction in each hop.
 
 A transaction is a plain function that runs on the connection's own thread. Nothing awaits
 inside it, so a cancelled task can never leave one half open.
@@ -10,11 +10,11 @@ import sqlite3 as typed
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import pysqlite3
 
-from brain_daemon import files
+from brain_daemon import files, urgency
 from brain_daemon.core.errors import StoreError
 
 Connection = typed.Connection  # pysqlite3's has the same interface, and no types.
@@ -40,6 +40,15 @@ def listed(values: Iterable[str | int]) -> str:
     return json.dumps(list(values))
 
 
+class _Keeping(pysqlite3.Connection):  # type: ignore[misc]
+    kept: dict[str, Any] | None = None
+
+
+def kept_with(db: Connection) -> dict[str, Any] | None:
+    """Memory that a file's readers share. The writer has none: what it sees may be rolled back."""
+    return cast("_Keeping", db).kept
+
+
 class Database:
     def __init__(
         self, path: Path, prepare: Callable[[Connection], None], *, read_only: bool
@@ -49,6 +58,9 @@ class Database:
         self._read_only = read_only
         self._writer = ThreadPoolExecutor(1, f"{path.stem}-write")
         self._reader = ThreadPoolExecutor(1, f"{path.stem}-read")
+        # So that someone who waits for an answer does not also wait for a worker's long query.
+        self._urgent_reader = ThreadPoolExecutor(1, f"{path.stem}-urgent")
+        self._kept: dict[str, Any] = {}
         self._connections: dict[ThreadPoolExecutor, Connection] = {}
         self._inode: int | None = None
 
@@ -60,7 +72,10 @@ class Database:
     async def read(
         self, query: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs
     ) -> _T:
-        return await self._transact(self._reader, "BEGIN", lambda db: query(db, *args, **kwargs))
+        thread = self._urgent_reader if urgency.is_urgent.get() else self._reader
+        if thread not in self._connections and self.is_unlinked:
+            thread = self._reader  # A new connection would make a new file.
+        return await self._transact(thread, "BEGIN", lambda db: query(db, *args, **kwargs))
 
     async def write(
         self, change: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs
@@ -141,9 +156,10 @@ class Database:
             if connection := self._connections.pop(thread, None):
                 connection.close()
 
-        closing = [thread.submit(close_on, thread) for thread in (self._reader, self._writer)]
-        self._reader.shutdown(wait=False)
-        self._writer.shutdown(wait=False)
+        threads = (self._urgent_reader, self._reader, self._writer)
+        closing = [thread.submit(close_on, thread) for thread in threads]
+        for thread in threads:
+            thread.shutdown(wait=False)
         for closed in closing:
             await asyncio.wrap_future(closed)
 
@@ -167,7 +183,8 @@ class Database:
 
     def _connect(self, thread: ThreadPoolExecutor) -> Connection:
         address = f"{self.path.as_uri()}?mode={'ro' if self._read_only else 'rwc'}"
-        db = cast("Connection", pysqlite3.connect(address, 10, isolation_level=None, uri=True))
-        self._connections[thread] = db
+        opened = pysqlite3.connect(address, 10, isolation_level=None, uri=True, factory=_Keeping)
+        opened.kept = None if thread is self._writer else self._kept
+        db = self._connections[thread] = cast("Connection", opened)
         self._prepare(db)
         return db

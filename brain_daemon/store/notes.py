@@ -1,7 +1,7 @@
 """Notes and their chunks in the index."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -135,11 +135,11 @@ def _replace_chunks(db: Connection, note_id: int, chunks: list[Chunk]) -> None:
             db.execute("DELETE FROM chunks WHERE id = ?", (chunk_id,))
 
 
-def remove(db: Connection, paths: Iterable[str]) -> None:
-    for path in paths:
-        for [note_id] in db.execute(
-            "DELETE FROM notes WHERE path = ? RETURNING id", (path,)
-        ).fetchall():
+def remove(db: Connection, gone: Mapping[str, Known]) -> None:
+    """But for any that has been indexed anew since it was found to be gone."""
+    sql = "DELETE FROM notes WHERE path = ? AND signature = ? RETURNING id"
+    for path, was in gone.items():
+        for [note_id] in db.execute(sql, (path, was.signature)).fetchall():
             _replace_chunks(db, note_id, [])
             db.execute("DELETE FROM note_words WHERE rowid = ?", (note_id,))
             db.execute("DELETE FROM marks WHERE note_id = ?", (note_id,))

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from brain_daemon.core.governance import PRIVATE_TIERS
-from brain_daemon.core.keywords import match_expression
+from brain_daemon.core.keywords import quoted_terms
 from brain_daemon.core.ranking import rank
-from brain_daemon.store.database import Connection
+from brain_daemon.store import shortlist, vector_scan
+from brain_daemon.store.database import EACH, Connection, listed
 from brain_daemon.store.index import get_meta, set_meta
 from brain_daemon.store.search import QueryVector
 
@@ -15,6 +16,8 @@ NOT_REJECTED = "can_use_as_evidence AND 'rejected' NOT IN (review_status, lifecy
 _CURRENT = "lifecycle_status != 'superseded' AND review_status != 'merged'"
 _CANDIDATES = 100
 _NEIGHBOURS = 500
+# How far back a search looks that is not thorough: by meaning, and for each word.
+_NEWEST, _NEWEST_WITH_A_WORD = 50_000, 5000
 _EMBEDDED_CHARS = 600
 _FLOAT_BYTES = 4
 _MADE_BY = "record_vectors"
@@ -25,6 +28,11 @@ class Scope(NamedTuple):
     with_narration: bool = False
     with_unreviewed: bool = True
     source: str | None = None
+    is_thorough: bool = False  # The events that come beside a recall's notes must not slow it.
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return () if self.source is None else (self.source,)
 
     @property
     def condition(self) -> str:
@@ -32,7 +40,7 @@ class Scope(NamedTuple):
             PUBLIC: self.public_only,
             "NOT is_narration": not self.with_narration,
             "review_status != 'pending'": not self.with_unreviewed,
-            "source = :source": self.source is not None,
+            "source = ?": self.source is not None,
         }
         return " AND ".join([NOT_REJECTED, _CURRENT, *filter(optional.__getitem__, optional)])
 
@@ -41,29 +49,33 @@ def search(
     db: Connection, query: str, vector: QueryVector | None, limit: int, scope: Scope
 ) -> dict[int, float]:
     """Each event's score, the best first."""
-    expression = match_expression(query)
-    if not expression or not db.execute("SELECT 1 FROM records").fetchone():
+    terms, depth = quoted_terms(query), max(_CANDIDATES, 2 * limit)
+    if not terms or not db.execute("SELECT 1 FROM records").fetchone():
         return {}
-    values = {"source": scope.source, "words": expression, "depth": max(_CANDIDATES, 2 * limit)}
+    match = shortlist.Match.of_all("record_words", terms)
+    if not scope.is_thorough:
+        match = shortlist.matching(db, "record_words", terms, depth, newest=_NEWEST_WITH_A_WORD)
     by_words = db.execute(
         f"""SELECT id, id, -bm25(record_words) AS score
         FROM record_words CROSS JOIN records ON id = record_words.rowid
-        WHERE record_words MATCH :words AND {scope.condition} ORDER BY score DESC LIMIT :depth""",
-        values,
+        WHERE {match.condition} AND {scope.condition} ORDER BY score DESC LIMIT ?""",
+        (*match.values, *scope.values, depth),
     ).fetchall()
     cosines = []
     if vector and get_meta(db, _MADE_BY) == _maker(vector.embedder, vector.data):
-        cosines = db.execute(
-            f"""WITH nearest AS MATERIALIZED (
-                SELECT rowid AS id, distance FROM record_vectors
-                WHERE vector MATCH :vector AND k = {_NEIGHBOURS}
-            )
-            SELECT id, id, 1 - distance FROM nearest CROSS JOIN records USING (id)
-            WHERE {scope.condition} ORDER BY distance LIMIT :depth""",
-            {**values, "vector": vector.data},
-        ).fetchall()
+        near = _nearest(db, vector, is_thorough=scope.is_thorough)
+        sql = f"SELECT id FROM records WHERE id IN {EACH} AND {scope.condition}"
+        in_scope = {row for (row,) in db.execute(sql, (listed(near), *scope.values))}
+        cosines = [(row, row, cosine) for row, cosine in near.items() if row in in_scope][:depth]
     ranked = rank({}, by_words, cosines, vector.cosine_floor if vector else 0, limit)
     return {hit.note_id: hit.score for hit in ranked}
+
+
+def _nearest(db: Connection, vector: QueryVector, *, is_thorough: bool) -> dict[int, float]:
+    table = "record_vectors"
+    if is_thorough:
+        return dict(vector_scan.exactly(db, table, vector.data, _NEIGHBOURS))
+    return dict(vector_scan.nearest(db, table, vector.embedder, vector.data, _NEIGHBOURS, _NEWEST))
 
 
 def _maker(embedder: str, vector: bytes) -> str:

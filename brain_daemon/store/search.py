@@ -5,11 +5,11 @@ from typing import NamedTuple
 from brain_daemon.core.beliefs import Ageing, Belief, by_wording, weigh
 from brain_daemon.core.chunking import Chunk
 from brain_daemon.core.evidence import Role
-from brain_daemon.core.keywords import match_expression
+from brain_daemon.core.keywords import quoted_terms
 from brain_daemon.core.places import is_conflict_copy
 from brain_daemon.core.privacy import Veil
 from brain_daemon.core.ranking import ChunkScore, Ranked, credence, rank, recency
-from brain_daemon.store import ledger, notes, vectors
+from brain_daemon.store import ledger, notes, shortlist, vectors
 from brain_daemon.store.database import EACH, Connection, listed
 from brain_daemon.store.notes import StoredNote
 
@@ -67,10 +67,11 @@ def search(
     spare += min(len(veil.paths) + _OWN_PAGES, _MAX_SPARE_CANDIDATES) if veil.is_drawn else 0
     depth = max(_MIN_CANDIDATES, 3 * limit) + spare
     cosines = []
-    if expression := match_expression(query):
-        by_note, by_chunk = _notes(db, expression, depth), _chunks(db, expression, 2 * depth)
-        if vector and vectors.are_from(db, vector.embedder):
-            cosines = vectors.nearest(db, vector.data, min(2 * depth, _MAX_NEIGHBOURS))
+    if terms := quoted_terms(query):
+        by_note, by_chunk = _notes(db, terms, depth), _chunks(db, terms, 2 * depth)
+        if vector:
+            neighbours = min(2 * depth, _MAX_NEIGHBOURS)
+            cosines = vectors.nearest(db, vector.embedder, vector.data, neighbours)
     else:
         # Punctuation and emoji have no keywords, and mean nothing to the embedder.
         by_note, by_chunk = {}, _literally(db, query, 2 * depth)
@@ -130,18 +131,20 @@ def _weigh(db: Connection, hits: list[Ranked], ageing: Ageing) -> list[_Weighed]
     return sorted(weighed, key=lambda item: -item.score)
 
 
-def _notes(db: Connection, expression: str, limit: int) -> dict[int, float]:
-    sql = """SELECT rowid, -bm25(note_words, ?, 1.0) AS score FROM note_words
-        WHERE note_words MATCH ? ORDER BY score DESC LIMIT ?"""
-    return dict(db.execute(sql, (_NAME_WEIGHT, expression, limit)).fetchall())
+def _notes(db: Connection, terms: list[str], limit: int) -> dict[int, float]:
+    match = shortlist.matching(db, "note_words", terms, limit)
+    sql = f"""SELECT rowid, -bm25(note_words, ?, 1.0) AS score FROM note_words
+        WHERE {match.condition} ORDER BY score DESC LIMIT ?"""
+    return dict(db.execute(sql, (_NAME_WEIGHT, *match.values, limit)).fetchall())
 
 
-def _chunks(db: Connection, expression: str, limit: int) -> list[ChunkScore]:
-    sql = """SELECT note_id, id, score FROM (
+def _chunks(db: Connection, terms: list[str], limit: int) -> list[ChunkScore]:
+    match = shortlist.matching(db, "chunk_words", terms, limit)
+    sql = f"""SELECT note_id, id, score FROM (
             SELECT rowid AS id, -bm25(chunk_words) AS score FROM chunk_words
-            WHERE chunk_words MATCH ? ORDER BY score DESC LIMIT ?
+            WHERE {match.condition} ORDER BY score DESC LIMIT ?
         ) CROSS JOIN chunks USING (id) ORDER BY score DESC"""
-    return db.execute(sql, (expression, limit)).fetchall()
+    return db.execute(sql, (*match.values, limit)).fetchall()
 
 
 def _literally(db: Connection, text: str, limit: int) -> list[ChunkScore]:

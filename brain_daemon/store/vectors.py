@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from brain_daemon.core.chunking import Chunk
 from brain_daemon.core.ranking import ChunkScore
-from brain_daemon.store.database import Connection
+from brain_daemon.store import vector_scan
+from brain_daemon.store.database import EACH, Connection, listed
 from brain_daemon.store.index import get_meta, set_meta
 
 _FLOAT_BYTES = 4
@@ -87,19 +88,14 @@ def of_chunk(db: Connection, chunk_id: int) -> bytes | None:
     return bytes(row[0]) if row else None
 
 
-def nearest(db: Connection, vector: bytes, limit: int) -> list[ChunkScore]:
-    if get_meta(db, "dimensions") != len(vector) // _FLOAT_BYTES:
+def nearest(db: Connection, embedder: str, vector: bytes, limit: int) -> list[ChunkScore]:
+    if not are_from(db, embedder) or get_meta(db, "dimensions") != len(vector) // _FLOAT_BYTES:
         return []
-    rows = db.execute(
-        """WITH nearest AS MATERIALIZED (
-            SELECT rowid AS id, distance FROM chunk_vectors WHERE vector MATCH ? AND k = ?
-        )
-        SELECT note_id, id, 1 - distance
-        FROM nearest
-        CROSS JOIN chunks USING (id) ORDER BY distance""",
-        (vector, limit),
+    found = dict(vector_scan.nearest(db, "chunk_vectors", embedder, vector, limit))
+    note_of = dict(
+        db.execute(f"SELECT id, note_id FROM chunks WHERE id IN {EACH}", [listed(found)])
     )
-    return rows.fetchall()
+    return [(note_of[chunk], chunk, cosine) for chunk, cosine in found.items() if chunk in note_of]
 
 
 def _attach(db: Connection, chunk_id: int, vector: bytes) -> None:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from brain_daemon.core import note
 from brain_daemon.core.encoding import decode, valid_unicode
@@ -19,13 +20,16 @@ from brain_daemon.urgency import give_way
 _SUFFIXES = (".md", ".markdown")
 
 
-@dataclass(frozen=True)
-class Listed:
-    on_disk: Path
+class Listed(NamedTuple):
+    location: str  # Not a Path: making those is most of a large vault's listing.
     size: int
     signature: str
     modified: float
     changed: float = 0.0  # Unlike `modified`, no program can set it back.
+
+    @property
+    def on_disk(self) -> Path:
+        return Path(self.location)
 
 
 @dataclass
@@ -133,15 +137,15 @@ class VaultFolder:
         if relative and self._is_left_out(relative):
             return
         give_way()
-        path = self.root / relative
+        path = f"{self.root}/{relative}"
         try:
-            found = path.lstat()
+            found = os.lstat(path)
             if stat.S_ISDIR(found.st_mode):
                 for name in os.listdir(path):  # noqa: PTH208 - only the names are needed
                     self._visit(f"{relative}/{name}" if relative else name, listing)
             elif stat.S_ISLNK(found.st_mode):
                 outside = not Path(os.path.realpath(path)).is_relative_to(self.root)
-                if outside and (path.is_dir() or relative.lower().endswith(_SUFFIXES)):
+                if outside and (Path(path).is_dir() or relative.lower().endswith(_SUFFIXES)):
                     listing.unreadable[key_of(relative)] = (
                         "it links out of the vault, so is not read"
                     )

@@ -83,7 +83,7 @@ def _through_the_vault(brain: Brain, document: Distilled) -> NoteFile:
         (learning if learning.is_dir() else learning.parent) / CANARY, text.encode()
     ) as path:
         found = path.stat()
-        content, note = brain.vault.read(CANARY, Listed(path, found.st_size, "", 0), None)
+        content, note = brain.vault.read(CANARY, Listed(str(path), found.st_size, "", 0), None)
     return NoteFile(CANARY, "", found.st_mtime, content, note)
 
 

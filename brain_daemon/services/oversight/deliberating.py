@@ -85,7 +85,7 @@ class _Hearing:
         else:
             claims = await models.built_in.sentences([lesson.claim for lesson in lessons])
             premises = [described, *trade_wording.premises(self.case.entry)]
-            scores = (claims @ (await models.built_in.passages(premises)).T).max(1).tolist()
+            scores = (claims @ (await models.built_in.now(premises)).T).max(1).tolist()
         ranked = sorted(zip(scores, lessons, strict=True), reverse=True)[: 3 * _SHOWN]
         related = await self._still_held([one for score, one in ranked if score >= _RELATED_COSINE])
         self.ruling = self.ruling.noting(recall=RAN)

@@ -1,7 +1,7 @@
 """Give outside events their vectors, and find them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 import anyio
@@ -23,6 +23,7 @@ from brain_daemon.services.signals import Progress
 from brain_daemon.store import record_search, records
 from brain_daemon.store.record_search import Scope
 from brain_daemon.store.search import QueryVector
+from brain_daemon.urgency import right_of_way
 
 _SCREEN_SECONDS = 10
 # With no daemon, a search embeds this many waiting events itself rather than go without.
@@ -80,13 +81,12 @@ class EventHit(RecordRow):
 async def find(
     brain: Brain, query: str, vector: QueryVector | None, limit: int, scope: Scope
 ) -> list[EventHit]:
-    scores = await brain.journal.read(record_search.search, query, vector, limit, scope)
-    if not scores:
-        return []
-    found, bearing = (
-        await brain.index.read(records.by_ids, scores),
-        await governing.bearing_on(brain, scores),
-    )
+    with nullcontext() if scope.is_thorough else right_of_way():
+        scores = await brain.journal.read(record_search.search, query, vector, limit, scope)
+        if not scores:
+            return []
+        found = await brain.index.read(records.by_ids, scores)
+        bearing = await governing.bearing_on(brain, scores)
     return [
         EventHit(
             **fields_of(brain, found[event_id]),
@@ -131,7 +131,13 @@ async def search(
 ) -> SearchReply:
     brain, notices, query = call.brain, list[str](), query.strip()[: embedding.QUERY_CHARS]
     await embed_a_few(call)
-    hits = await find(brain, query, await embedding.of_query(brain, query, notices), limit, scope)
+    hits = await find(
+        brain,
+        query,
+        await embedding.of_query(brain, query, notices),
+        limit,
+        scope._replace(is_thorough=True),
+    )
     return SearchReply(events=hits, notices=notices + await mark(brain, hits, kills))
 
 

@@ -1,0 +1,85 @@
+"""A quick scan in front of a large sqlite-vec table: its vectors in memory, a byte a dimension.
+
+The table keeps its vectors in blocks of 1,024, and lists each block's rows. A block is copied again
+whenever that list differs, so the copy is always that of the transaction which is searching, and no
+writer need tell it anything.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brain_daemon.store.database import Connection, kept_with
+
+# Up to here sqlite-vec's own scan is as quick, and it is exact.
+_FEWEST_BLOCKS = 4
+# The best get their exact cosines, so that rounding does not decide their order.
+_RESCORED = 14
+_ROWS_AT_ONCE = 256  # Which fit the processor's cache once they are floats again.
+
+
+class _Block(NamedTuple):
+    listing: tuple[str, bytes, bytes]
+    ids: NDArray[np.int64]
+    rows: NDArray[np.int8]
+    scales: NDArray[np.float32]
+
+
+def nearest(
+    db: Connection, table: str, embedder: str, vector: bytes, limit: int, newest: int | None = None
+) -> list[tuple[int, float]]:
+    """Ids and cosines, the best first. With `newest`, only about that many rows are looked at."""
+    listings = db.execute(f"SELECT chunk_id, validity, rowids FROM {table}_chunks").fetchall()
+    if (kept := kept_with(db)) is None or len(listings) <= _FEWEST_BLOCKS:
+        return exactly(db, table, vector, limit)
+    if newest:
+        listings.sort(key=lambda listing: -np.frombuffer(listing[2], np.int64).max())
+        del listings[-(-newest * 8 // len(listings[0][2])) :]
+    query, maker = np.frombuffer(vector, np.float32), f"{embedder} {len(vector)}"
+    known: dict[int, _Block] = kept.get(table, {})
+    blocks = kept[table] = {
+        number: _current(db, table, number, (maker, validity, ids), known.get(number))
+        for number, validity, ids in listings
+    }
+    ids = np.concatenate([block.ids for block in blocks.values()])
+    if not len(ids):
+        return []
+    cosines = np.concatenate([block.scales for block in blocks.values()]) * np.concatenate(
+        [
+            block.rows[at : at + _ROWS_AT_ONCE].astype(np.float32) @ query
+            for block in blocks.values()
+            for at in range(0, len(block.ids), _ROWS_AT_ONCE)
+        ]
+    )
+    best = np.argpartition(-cosines, min(max(limit, _RESCORED), len(ids)) - 1)[
+        : max(limit, _RESCORED)
+    ]
+    best = best[np.argsort(-cosines[best])]
+    found = dict(zip(ids[best].tolist(), cosines[best].tolist(), strict=True))
+    sql = f"SELECT vector FROM {table} WHERE rowid = ?"
+    for row in list(found)[:_RESCORED]:
+        found[row] = float(np.frombuffer(db.execute(sql, (row,)).fetchone()[0], np.float32) @ query)
+    return sorted(found.items(), key=lambda hit: -hit[1])[:limit]
+
+
+def exactly(db: Connection, table: str, vector: bytes, limit: int) -> list[tuple[int, float]]:
+    sql = (
+        f"SELECT rowid, 1 - distance FROM {table} WHERE vector MATCH ? AND k = ? ORDER BY distance"
+    )
+    return db.execute(sql, (vector, limit)).fetchall()
+
+
+def _current(
+    db: Connection, table: str, number: int, listing: tuple[str, bytes, bytes], held: _Block | None
+) -> _Block:
+    if held and held.listing == listing:
+        return held
+    _, validity, ids = listing
+    is_valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little").astype(bool)
+    sql = f"SELECT vectors FROM {table}_vector_chunks00 WHERE rowid = ?"
+    stored = np.frombuffer(db.execute(sql, (number,)).fetchone()[0], np.float32)
+    rows = stored.reshape(len(is_valid), -1)[is_valid]
+    scales = np.abs(rows).max(axis=1, initial=1e-9) / 127
+    rounded = np.rint(rows / scales[:, None]).astype(np.int8)
+    return _Block(listing, np.frombuffer(ids, np.int64)[is_valid], rounded, scales)
