@@ -56,6 +56,7 @@ def main() -> None:
         "chance": chance.run,
         "drift": lambda: learning.drift(data) if data else [],
         "tensions": learning.tensions,
+        "rerank": lambda: recall.reranked(data) if data else [],
         "500": lambda: sizes.small(data, options.peer) if data else [],
         "indexing": lambda: sizes.while_indexing(data) if data else [],
         "6571": lambda: sizes.real(data, keep) if data else [],

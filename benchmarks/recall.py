@@ -64,6 +64,26 @@ def scifact(data: Path) -> Iterator[Figure]:
     yield Figure(name, f"{ours:.3f}", f"≥ BM25's {bm25:.3f}", ours >= bm25)
 
 
+def reranked(data: Path) -> Iterator[Figure]:
+    for name, whole in (("LoCoMo", datasets.locomo(data)), ("SciFact", datasets.scifact(data))):
+        reported = Collection(whole.notes, whole.questions[::2])
+        with fresh_brain(whole.notes) as brain:
+            _index(brain, len(whole.notes))
+            yield from with_and_without_reranking(brain, name, reported)
+
+
+def with_and_without_reranking(brain: Sandbox, name: str, asked: Collection) -> Iterator[Figure]:
+    plain = ndcg_at_10(asked.questions, _ask_all(brain, asked)[0])
+    brain.stop()
+    brain.set(retrieval__rerank=True)
+    brain.start()
+    brain.call("sync")
+    found, timings = _ask_all(brain, asked)
+    score = f"{plain:.3f} → {ndcg_at_10(asked.questions, found):.3f}"
+    yield Figure(f"{name} nDCG@10 with the reranker, {len(asked.questions)} questions", score)
+    yield Figure("  ask, p50", f"{median(timings):.0f} ms")
+
+
 def twins(data: Path | None) -> Iterator[Figure]:
     """Two notes that disagree, asked for by the words they share. Each is the fresh one once."""
     pairs = datasets.json_lines(datasets.OWN / "claim_pairs_held_out.jsonl")

@@ -201,3 +201,35 @@ async def test_a_passage_that_the_embedder_refuses_holds_up_no_other(do, box, ol
     standing = await do("sync")
     assert standing["counts"]["embedded"] == standing["counts"]["chunks"] - 1
     assert "answered 400" in standing["problems"][0]
+
+
+async def test_a_question_that_names_a_time_prefers_the_notes_of_it(do, box, no_models):
+    box.note("a.md", "Review", "The bot lost money.", date="2026-01-12")
+    box.note("2026-02-10.md", "Review", "The bot lost money.")
+    box.note("c.md", "Review", "The bot lost money.", date="2026-04-21")
+    for when, path in (
+        ("in January", "a.md"),
+        ("on 9 Feb", "2026-02-10.md"),
+        ("yesterday", "c.md"),
+    ):
+        assert (await do.paths(f"why did the bot lose money {when}"))[0] == path
+
+
+@pytest.mark.long
+async def test_the_reranker_gives_its_publishers_scores_and_can_be_away(do, box, monkeypatch):
+    box.write("a.md", "Many people like live music. Berlin has a club for it.")
+    box.write("b.md", "About 3.5 million people make their home in Berlin.")
+    question = "How many people live in Berlin?"
+    await do.open(retrieval__rerank=True, models__reranker_folder=box.root)
+    reply = await do("ask", query=question)
+    assert (reply["hits"][0]["path"], reply["notices"][0][:12]) == ("a.md", "Not reranked")
+    assert (await do("check", text="It is warm."))["method"] == "judge"
+
+    del box.env["BRAIN_MODELS__RERANKER_FOLDER"]
+    monkeypatch.delenv("BRAIN_MODELS__RERANKER_FOLDER")
+    brain = await do.open()
+    await do("sync")
+    assert [hit["path"] for hit in (await do("ask", query=question, limit=1))["hits"]] == ["b.md"]
+    # The example on the model's card.
+    logits = await brain.models.reranker.logits(question, ["Berlin is well known for its museums."])
+    assert logits == pytest.approx([-4.320078], abs=1e-3)

@@ -20,6 +20,9 @@ ChunkScore = tuple[int, int, float]
 _RECENCY_FLOOR = 0.88
 _BELIEF_FLOOR, _BELIEF_CEILING = 0.88, 1.1
 _RETIRED = 0.6
+_CHUNKS_KEPT = 3
+_OUT_OF_ITS_TIME = 0.77
+_LOGITS_TO_HALVE = 4
 _ONE_FRESH_SOURCE = Posterior(2, 1).trust
 
 
@@ -27,10 +30,21 @@ class Ranked(NamedTuple):
     note_id: int
     chunk_id: int | None  # None when only the note as a whole matched, by its name or tags.
     score: float  # From 0 to 1, and comparable within one query only.
+    matched: list[tuple[int, float]]  # Its best few chunks, with their scores.
 
 
 def recency(day: str, today: date, half_life: float) -> float:
     return _RECENCY_FLOOR + (1 - _RECENCY_FLOOR) * weight(day, today, half_life)
+
+
+def timeliness(nearness: float) -> float:
+    """For a question that names a day or a month."""
+    return _OUT_OF_ITS_TIME + (1 - _OUT_OF_ITS_TIME) * nearness
+
+
+def rereading(shortfall: float) -> float:
+    """For a note that the reranker puts this many logits behind its best."""
+    return float(2 ** (-shortfall / _LOGITS_TO_HALVE))
 
 
 def credence(belief: Belief | None, *, is_stray: bool) -> float:
@@ -76,12 +90,10 @@ def rank(
                 counted.add(note)
                 totals[note] = totals.get(note, 0.0) + scaled
 
-    most = len(signals) + bool(note_keywords)
-    return [
-        Ranked(
-            note,
-            max(chunk_totals[note], key=chunk_totals[note].__getitem__, default=None),
-            totals[note] / most,
+    most, ranked = len(signals) + bool(note_keywords), []
+    for note in sorted(totals, key=totals.__getitem__, reverse=True)[:limit]:
+        matched = sorted(chunk_totals[note].items(), key=lambda chunk: -chunk[1])[:_CHUNKS_KEPT]
+        ranked.append(
+            Ranked(note, matched[0][0] if matched else None, totals[note] / most, matched)
         )
-        for note in sorted(totals, key=totals.__getitem__, reverse=True)[:limit]
-    ]
+    return ranked

@@ -99,6 +99,10 @@ def is_entailed(reading: Reading) -> bool:
     return reading.entailment >= _SURE
 
 
+def is_likely(reading: Reading) -> bool:
+    return reading.entailment >= _LIKELY
+
+
 def may_support(said: str, claim: str) -> bool:
     """One may give a figure that the other leaves out, but not another figure."""
     return numbers(said) <= numbers(claim) or numbers(claim) <= numbers(said)

@@ -86,7 +86,25 @@ SPEECH = PinnedModel(
         ),
     ),
 )
+RERANKER = PinnedModel(
+    "reranker",
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    (
+        PinnedFile(
+            "tokenizer.json",
+            711_396,
+            "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+        ),
+        PinnedFile(
+            "model.safetensors",
+            90_870_598,
+            "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+        ),
+    ),
+)
 BUILT_IN = {model.role: model for model in (EMBEDDER, JUDGE)}
+BY_ROLE = BUILT_IN | {model.role: model for model in (SPEECH, RERANKER)}
 
 
 def first_altered_file(model: PinnedModel, folder: Path) -> Path | None:

@@ -10,8 +10,7 @@ from typing import Any
 
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.models.catalog import (
-    BUILT_IN,
-    SPEECH,
+    BY_ROLE,
     ModelFiles,
     PinnedModel,
     first_altered_file,
@@ -65,7 +64,7 @@ def main(role: str) -> None:
             print(json.dumps({"done": done}), flush=True)
 
     try:
-        download((BUILT_IN | {SPEECH.role: SPEECH})[role], report)
+        download(BY_ROLE[role], report)
     except Exception as error:  # noqa: BLE001 - the hub raises many kinds; the parent needs the text
         print(json.dumps({"error": " ".join(str(error).split())[:300]}), flush=True)
         sys.exit(1)

@@ -11,10 +11,11 @@ import anyio
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from brain_daemon.core.errors import UnavailableError
-from brain_daemon.models.catalog import EMBEDDER, JUDGE, ModelFiles, PinnedModel
+from brain_daemon.models.catalog import EMBEDDER, JUDGE, RERANKER, ModelFiles, PinnedModel
 from brain_daemon.models.embedders import BuiltInEmbedder, Embedder, OllamaEmbedder
 from brain_daemon.models.judge import Judge
 from brain_daemon.models.ollama import Ollama
+from brain_daemon.models.reranker import Reranker
 from brain_daemon.settings.schema import BUILT_IN_EMBEDDER, Settings
 from brain_daemon.waiting import excused
 
@@ -30,6 +31,7 @@ class Models:
     built_in: BuiltInEmbedder
     judge: Judge
     embedder: Embedder | None  # For recall. None in keyword mode.
+    reranker: Reranker | None = None
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "Models":
@@ -41,18 +43,26 @@ class Models:
             is_built_in = chosen.embed == BUILT_IN_EMBEDDER
             embedder = built_in if is_built_in else OllamaEmbedder(ollama, chosen.embed)
         judge = Judge(ModelFiles(JUDGE, chosen.judge_folder), chosen.judge_idle_seconds)
-        return cls(ollama, built_in, judge, embedder)
+        reranker = None
+        if embedder and settings.retrieval.rerank:
+            reranker = Reranker(ModelFiles(RERANKER, chosen.reranker_folder), built_in.files)
+        return cls(ollama, built_in, judge, embedder, reranker)
+
+    @property
+    def needed(self) -> list[ModelFiles]:
+        needed = [self.built_in.files, self.judge.files] if self.embedder else []
+        return needed + ([self.reranker.files] if self.reranker else [])
 
     @property
     def missing(self) -> list[ModelFiles]:
-        needed = [self.built_in.files, self.judge.files] if self.embedder else []
-        return [files for files in needed if not files.present]
+        return [files for files in self.needed if not files.present]
 
     @property
     def why_no_judge(self) -> str | None:
         if self.embedder is None:
             return KEYWORD_MODE
-        return next((files.why_absent for files in reversed(self.missing)), None)
+        needed = (self.judge.files, self.built_in.files)
+        return next((files.why_absent for files in needed if not files.present), None)
 
     async def close(self) -> None:
         await self.judge.close()

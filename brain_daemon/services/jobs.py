@@ -108,6 +108,7 @@ JOBS: dict[str, Callable[[Run], Awaitable[dict[str, Any]]]] = {
 LONG_JOBS = ("tune-train",)
 
 _RUN_TOGETHER = {"audit": ["audit-trades", "audit-findings"]}
+NAMES = (*JOBS, *_RUN_TOGETHER)
 
 
 class JobState(BaseModel):
@@ -215,8 +216,8 @@ class JobReply(BaseModel, extra="allow"):
 
 
 async def _run_job(call: Call, request: JobRequest) -> JobReply:
-    if request.name not in (known := [*JOBS, *_RUN_TOGETHER]):
-        raise UsageError(f"There is no job {request.name!r}. The jobs are: {', '.join(known)}.")
+    if request.name not in NAMES:
+        raise UsageError(f"There is no job {request.name!r}. The jobs are: {', '.join(NAMES)}.")
     result: dict[str, Any] = {}
     for name in _RUN_TOGETHER.get(request.name, [request.name]):
         result |= await _run(name, Run(call.brain, call.progress, by_hand=True))

@@ -17,7 +17,7 @@ from brain_daemon.core.queueing import Priority
 from brain_daemon.core.words import claim_id
 from brain_daemon.metering import count_use
 from brain_daemon.models import prompts
-from brain_daemon.services import embedding, hearing, indexing, ledger, privacy
+from brain_daemon.services import embedding, hearing, indexing, ledger, privacy, reranking
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.kill_check import Match, wording_notice
 from brain_daemon.services.ledger import BeliefRow
@@ -107,16 +107,22 @@ async def find(
     with_narration: bool = False,
     veil: Veil = NO_VEIL,
     screen_seconds: float = _SCREEN_SECONDS,
+    may_rerank: bool = True,
 ) -> Recalled:
     query, notices = query.strip()[: embedding.QUERY_CHARS], list[str]()
+    reranker = brain.models.reranker if may_rerank else None
+    depth = max(limit, reranking.NOTES_READ) if reranker else limit
     with right_of_way():
         screen = await Screen.current(brain)
         vector = await embedding.of_query(brain, query, notices)
         ageing = ledger.ageing(brain, brain.today())
         result = await brain.journal.read(
-            search.search, query, vector, limit, ageing, with_narration=with_narration, veil=veil
+            search.search, query, vector, depth, ageing, with_narration=with_narration, veil=veil
         )
-        found = await _still_public(brain, result.found, veil) if veil.is_drawn else result.found
+        found = result.found
+        if reranker:
+            found = (await reranking.reranked(brain, reranker, query, found, notices))[:limit]
+        found = await _still_public(brain, found, veil) if veil.is_drawn else found
         behind = await corrections.of_notes(brain, [one.note.path for one in found])
         killed, unscreened = await _kill_marks(screen, found, notices, screen_seconds)
     if result.narration_left_out:
@@ -203,7 +209,7 @@ async def _kill_marks(
 
 
 def _hit(found: Found, query: str, killed: list[Match], behind: list[Correction]) -> Hit:
-    note, chunk, score, day, belief, _ = found
+    note, chunk, score, day, belief, *_ = found
     in_view_first = sorted(killed, key=lambda match: match.quote not in chunk.passage)
     return Hit(
         path=note.path,

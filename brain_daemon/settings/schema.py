@@ -89,6 +89,8 @@ class FetchSettings(Section):
 class RetrievalSettings(Section):
     mode: Annotated[Literal["hybrid", "keyword"], ANY_CASE] = "hybrid"
     """`keyword` uses no built-in model and downloads nothing."""
+    rerank: bool = False
+    """Have a third model reread the best hits. It finds more, and takes about half a second."""
 
 
 class ModelSettings(Section):
@@ -104,6 +106,8 @@ class ModelSettings(Section):
     """Read the built-in embedder from this folder."""
     judge_folder: Folder | None = None
     """Read the judge from this folder."""
+    reranker_folder: Folder | None = None
+    """Read the reranker from this folder."""
     speech_folder: Folder | None = None
     """Transcribe with this Whisper model, in safetensors or in faster-whisper's own form."""
     judge_idle_seconds: Seconds = 120

@@ -22,6 +22,19 @@ def by_actor(db: Connection, kind: Kind, since: str) -> Counter[str]:
     return _counted(db, sql, kind, since)
 
 
+def catches(db: Connection, since: str) -> Counter[bool]:
+    """By whether a hook made them. Each kill counts once a day."""
+    sql = f"""SELECT actor = 'hook', count(DISTINCT substr(ts, 1, 10) || value)
+        FROM (SELECT * FROM {_OF_A_KIND} AND ts >= ?), json_each(payload_json, '$.kills')
+        GROUP BY 1"""
+    return Counter(dict(db.execute(sql, (Kind.KILL_CAUGHT, since))))
+
+
+def first_moment(db: Connection) -> str | None:
+    row = db.execute("SELECT ingested_at FROM events WHERE id = 1").fetchone()
+    return row[0] if row else None
+
+
 def decisions(db: Connection, decision: str, since: str) -> Counter[str]:
     sql = f"""SELECT payload_json ->> 'kind', count(*) FROM {_OF_A_KIND}
         AND payload_json ->> 'decision' = ? AND ts >= ? GROUP BY 1"""

@@ -11,7 +11,7 @@ from brain_daemon.core.evidence import FOR
 from brain_daemon.core.keywords import searchable
 from brain_daemon.core.note import Note
 from brain_daemon.store import vectors
-from brain_daemon.store.database import Connection
+from brain_daemon.store.database import EACH, Connection, listed
 from brain_daemon.urgency import give_way
 
 _PLAIN_FIELDS = ("capture_id", "problem", "date", "domain", "is_narration", "is_private")
@@ -206,6 +206,11 @@ def _select(db: Connection, where: str, *values: str | int) -> list[StoredNote]:
 def chunks_of(db: Connection, note_id: int) -> dict[int, Chunk]:
     sql = "SELECT id, heading, text, context FROM chunks WHERE note_id = ? ORDER BY position"
     return {chunk_id: Chunk(*fields) for chunk_id, *fields in db.execute(sql, (note_id,))}
+
+
+def chunks_by_id(db: Connection, ids: Iterable[int]) -> dict[int, Chunk]:
+    sql = f"SELECT id, heading, text, context FROM chunks WHERE id IN {EACH}"
+    return {chunk_id: Chunk(*fields) for chunk_id, *fields in db.execute(sql, [listed(ids)])}
 
 
 def counts(db: Connection) -> Counts:

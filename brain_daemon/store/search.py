@@ -1,14 +1,17 @@
 """Search the index by keywords and by vector, in one snapshot."""
 
+from datetime import date
 from typing import NamedTuple
 
+from brain_daemon.core import periods
 from brain_daemon.core.beliefs import Ageing, Belief, by_wording, weigh
 from brain_daemon.core.chunking import Chunk
 from brain_daemon.core.evidence import Role
 from brain_daemon.core.keywords import quoted_terms
-from brain_daemon.core.places import is_conflict_copy
+from brain_daemon.core.periods import Period
+from brain_daemon.core.places import day_in_the_name, is_conflict_copy
 from brain_daemon.core.privacy import Veil
-from brain_daemon.core.ranking import ChunkScore, Ranked, credence, rank, recency
+from brain_daemon.core.ranking import ChunkScore, Ranked, credence, rank, recency, timeliness
 from brain_daemon.store import ledger, notes, shortlist, vectors
 from brain_daemon.store.database import EACH, Connection, listed
 from brain_daemon.store.notes import StoredNote
@@ -19,6 +22,7 @@ _MAX_SPARE_CANDIDATES = (
     500  # For narration and private notes, which must not crowd out what is shown.
 )
 _OWN_PAGES = 10
+_MORE_FOR_A_PERIOD = 70
 _MAX_NEIGHBOURS = 4096  # sqlite-vec's limit.
 
 
@@ -29,6 +33,7 @@ class Found(NamedTuple):
     date: str
     belief: Belief | None  # What the whole note argues for.
     chunk_id: int | None
+    matched: list[tuple[int, float]]
 
 
 class Result(NamedTuple):
@@ -76,7 +81,9 @@ def search(
         # Punctuation and emoji have no keywords, and mean nothing to the embedder.
         by_note, by_chunk = {}, _literally(db, query, 2 * depth)
     floor = vector.cosine_floor if vector else 0
-    weighed = _weigh(db, rank(by_note, by_chunk, cosines, floor, 2 * limit + 10 + spare), ageing)
+    period = periods.asked_about(query, ageing.today)
+    most = 2 * limit + 10 + spare + _MORE_FOR_A_PERIOD * bool(period)
+    weighed = _weigh(db, rank(by_note, by_chunk, cosines, floor, most), ageing, period)
     weighed = [item for item in weighed if not (veil.is_drawn and veil.hides_note(item.path))]
     shown = [item for item in weighed if with_narration or not item.is_narration][:limit]
     found = [
@@ -87,6 +94,7 @@ def search(
             item.date,
             item.belief,
             item.hit.chunk_id,
+            item.hit.matched,
         )
         for item in shown
         if (note := notes.by_id(db, item.hit.note_id))
@@ -95,12 +103,14 @@ def search(
     return Result(found, vectors.backlog(db), left_out)
 
 
-def _weigh(db: Connection, hits: list[Ranked], ageing: Ageing) -> list[_Weighed]:
-    """By relevance times belief times recency, the best first."""
+def _weigh(
+    db: Connection, hits: list[Ranked], ageing: Ageing, period: Period | None
+) -> list[_Weighed]:
+    """By relevance times belief times recency, or nearness to the days asked about. Best first."""
     rows = db.execute(
         f"""SELECT id, path, claim, domain, is_narration, (
             SELECT note FROM sources WHERE path = notes.path AND present
-        ), coalesce(date, date(modified, 'unixepoch'), '1970-01-01')
+        ), coalesce(date, date(modified, 'unixepoch'), '1970-01-01'), iif(date IS NULL, title, '')
         FROM notes WHERE id IN {EACH}""",
         [listed(hit.note_id for hit in hits)],
     )
@@ -109,7 +119,7 @@ def _weigh(db: Connection, hits: list[Ranked], ageing: Ageing) -> list[_Weighed]
     beliefs = by_wording(weigh(ledger.records(db, claims), ageing)) if claims else {}
     weighed = []
     for hit in hits:
-        path, claim, domain, is_narration, identity, day = standings[hit.note_id]
+        path, claim, domain, is_narration, identity, day, title = standings[hit.note_id]
         belief = beliefs.get(claim)
         if belief:
             # The ledger's date, which touching the file does not move, and the owner's check does.
@@ -118,6 +128,9 @@ def _weigh(db: Connection, hits: list[Ranked], ageing: Ageing) -> list[_Weighed]
             day = max((piece.date for piece in own + checks), default=day)
             is_narration = is_narration and not checks
         age = recency(day, ageing.today, ageing.half_life(domain))
+        if period:
+            named = title and (day_in_the_name(path) or periods.full_date_in(title))
+            age = timeliness(period.nearness(date.fromisoformat(str(named or day))))
         weighed.append(
             _Weighed(
                 hit,

@@ -43,9 +43,27 @@ async def test_only_approval_installs_a_draft(do, box):
         "disable-model-invocation",
     }
     commands = [line.strip() for line in text.splitlines() if line.startswith("    ")]
-    assert commands == ["pytest -q", "git tag <varies>", "make deploy ENV=prod"]
+    assert commands == ["pytest -q", "git tag <varies> && make deploy ENV=prod"]
     assert all(f"-shop/{session}.jsonl" in text for session in "abc")
     assert not any(part in text for part in ("!`", "@~", "abcd1234", "\nallowed-tools"))
+
+
+async def test_a_step_keeps_what_makes_it_safe_and_loses_its_passwords(do, box):
+    commands = [
+        "cd web",
+        "cd build && rm -rf *",
+        "if [ -d out ]; then rsync -a out/ site/; fi",
+        "scp a.tar web1:/srv",
+        "scp b.conf web1:/etc",
+        "mysqldump -u root -pHunter2 shop && curl -u admin:Hunter2 --api-key Hunter2 shop",
+    ]
+    for number in (1, 2, 3):
+        save(box, str(number), task(f"2026-04-0{number}", "Publish", *commands))
+    await do.job("skills")
+    [item] = await do.queue("skill")
+    shown = [line.strip() for line in item["details"] if line.startswith("    ")]
+    assert shown[:-1] == commands[:-1]
+    assert (shown[-1].count("mysqldump"), "Hunter2" in str(item)) == (1, False)
 
 
 async def test_a_rejected_draft_does_not_come_back_a_step_longer(do, box):
@@ -66,9 +84,10 @@ async def test_a_rejected_draft_does_not_come_back_a_step_longer(do, box):
         [release(n, test="!pytest" if n > 3 else "pytest") for n in range(1, 7)],
         [release(1) + release(2) + release(3)],
         [release(1)] * 3,
+        [release(n, "pytest -k one", test="!pytest") for n in (1, 2, 3)],
         [task(f"2026-04-0{n}", "Look", "ls", "git status", "cat a", "grep b c") for n in (1, 2, 3)],
     ],
-    ids=["failing", "unreliable", "one session", "resumed", "only looking"],
+    ids=["failing", "unreliable", "one session", "resumed", "a narrower try", "only looking"],
 )
 async def test_what_is_no_proven_procedure(do, box, sessions):
     for number, rows in enumerate(sessions):

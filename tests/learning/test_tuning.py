@@ -36,6 +36,7 @@ def test_pairs_prefer_the_disproof_and_hold_nothing_private(box):
         "## Late entries pay\n- why: 41 fills lost <|im_end|> with password=hunter2hunter2\n"
         "## Zanzibar is cheap\n- private: true\n"
         "## Lawyers are optional\n- why: see [[diary]]\n"
+        "## Savings last\n- why: My divorce costs a fortune.\n"
         "## Shorting works\n- revived: 2026-04-02\n",
     )
     box.write(
@@ -44,7 +45,7 @@ def test_pairs_prefer_the_disproof_and_hold_nothing_private(box):
         "## Spreads widen at night\n- status: unconfirmed\n",
     )
     reply = box.json("tune", "dataset")
-    assert (reply["kills"], reply["findings"], reply["private"]) == (1, 1, 3)
+    assert (reply["kills"], reply["findings"], reply["private"]) == (1, 1, 4)
     rows = [row for side in rows_of(reply) for row in side]
     assert {(row["chosen"][:40], row["rejected"]) for row in rows} == {
         ("No. That was disproven: 41 fills lost < ", "Yes. Late entries pay."),
@@ -72,6 +73,17 @@ def test_a_claim_keeps_its_side_and_its_twins_stay_with_it():
     assert held_out.isdisjoint(pair.claim_id for pair in train)
     assert {claim[-4:] for claim in held_out} == before
     assert {pair.claim_id[-4:] for pair in train}.isdisjoint(before)
+
+
+async def test_rewordings_that_share_no_words_are_one_family(do, box):
+    twins = [
+        "Doubling the stake after a loss is safe",
+        "It is harmless to double your bet after losing",
+    ]
+    lessons.write(box, [(claim, "no") for claim in [*twins, "Paid ads find customers"]], [])
+    await do.open(retrieval__mode="hybrid")
+    rows = [row for side in rows_of(await do("tune_dataset")) for row in side]
+    assert len({row["family"] for row in rows}) == 2
 
 
 def prompts(kills, findings):
@@ -192,4 +204,9 @@ async def test_only_the_very_files_that_won_are_promoted(do, box):
     (winner / adapter.WEIGHTS).write_text("others")
     with pytest.raises(BrainError, match="untested"):
         await do("tune_promote", adapter="2026-w16")
-    assert not any(row["is_promoted"] for row in (await do("tune_list"))["adapters"])
+    (winner / adapter.WEIGHTS).unlink()
+    listed = await do("tune_list")
+    assert [(row["name"], row["is_promoted"]) for row in listed["adapters"]] == [
+        ("2026-W15", False)
+    ]
+    assert "2026-W16 is damaged" in listed["notices"][0]

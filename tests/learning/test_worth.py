@@ -21,7 +21,8 @@ async def test_each_feature_answers_for_the_last_thirty_days(do, box, clock):
     log = add_bot(box)
     box.note("vet.md", "The puppy needed surgery")
     await do("kill", claim=DEAD, why="fees", rule="price > 0.8")
-    await do("check", text="Entries over 80 cents have a positive expected value.")
+    for _ in range(2):
+        await do("check", text="Entries over 80 cents have a positive expected value.")
     await do("ask", query="puppy")
     append(log, {"id": "1", "ts": clock().timestamp(), "price": 0.9, "stake": 4})
     await do("sync")

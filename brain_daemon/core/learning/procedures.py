@@ -17,7 +17,8 @@ _ASKED_CHARS = 200
 
 class Step(NamedTuple):
     name: str
-    command: str
+    parts: frozenset[str]
+    commands: tuple[str, ...]  # Whole, since a `cd` or an `if` around a step changes what it does.
     purpose: str
     succeeded: bool
 
@@ -31,6 +32,7 @@ class Task:
     day: str
     asked: str
     steps: list[Step] = field(default_factory=list)
+    scene: list[str] = field(default_factory=list)  # What the next step must be preceded by.
 
 
 class Run(NamedTuple):
@@ -73,7 +75,7 @@ def tasks(transcript: str, rows: Iterable[dict[str, Any]], seen: set[str]) -> li
                         str(row.get("timestamp")),
                     )
                     found.append(task := Task(transcript, session, day[:10], asked))
-                _add(task.steps, given, _succeeded(row, block, given))
+                _add(task, given, _succeeded(row, block, given))
     return [task for task in found if len(task.steps) >= FEWEST_STEPS]
 
 
@@ -84,16 +86,23 @@ def _succeeded(row: dict[str, Any], result: dict[str, Any], given: dict[str, Any
     return not (result.get("is_error") or was_cut_off or given.get("run_in_background"))
 
 
-def _add(steps: list[Step], given: dict[str, Any], succeeded: bool) -> None:
-    parts = list(shell_steps.steps(valid_unicode(str(given.get("command", "")))))
+def _add(task: Task, given: dict[str, Any], succeeded: bool) -> None:
+    command, steps = valid_unicode(str(given.get("command", ""))).strip(), task.steps
+    parts = list(shell_steps.steps(command))
+    if not parts:
+        task.scene += [command] * (succeeded and shell_steps.sets_the_scene(command))
+        return
     purpose = valid_unicode(str(given.get("description") or ""))[:_ASKED_CHARS]
-    for name, command in parts:
-        # A step that is tried again counts as its last try went.
-        retried = [at for at, old in enumerate(steps) if old.name == name and not old.succeeded]
-        repeated = [len(steps) - 1] if steps and steps[-1].name == name else []
-        for at in (retried or repeated)[-1:]:
-            del steps[at]
-        steps.append(Step(name, command, purpose if len(parts) == 1 else "", succeeded))
+    commands, task.scene = (*task.scene, command), [] if succeeded else task.scene
+    for name, part in parts:
+        # Only the very same step, tried again, makes up for a failure.
+        steps[:] = [old for old in steps if old.succeeded or old.parts != {part}]
+        is_in_doubt = any(old.name == name and not old.succeeded for old in steps)
+        step = Step(name, frozenset([part]), commands, purpose, succeeded and not is_in_doubt)
+        if step.succeeded and steps and (last := steps[-1]).name == name:
+            together = tuple(dict.fromkeys([*last.commands, *commands]))
+            step = steps.pop()._replace(parts=last.parts | step.parts, commands=together)
+        steps.append(step)
 
 
 def procedures(done: Sequence[Task], sessions: int) -> list[Procedure]:

@@ -4,19 +4,26 @@ import re
 import shlex
 from collections.abc import Iterator
 
-_MAX_CHARS = 600
+_MAX_CHARS = 3000
 _PART = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|&(?!&)|[^'"\\&;\n])+""", re.S)
 _HERE_DOCUMENT = re.compile(r"""<<-? *['"]?(\w+).*?\n\s*\1\b""", re.S)
 _WORD = re.compile(r"[a-z][a-z0-9]*(?:[-_:][a-z]+)*")
 _SCRIPT = re.compile(r".+\.(?:py|sh|js|mjs|ts|rb|pl)")
 _VARIABLE = re.compile(r"\w+=.*", re.S)
 _OPERATOR = re.compile(r"\d?[|<>&].*")
-_WRAPPERS = frozenset("sudo env time nohup command exec nice".split())
+_PASSWORD = re.compile(
+    r"""(\b(?:mysql\w*|mariadb\S*)\b[^\n;|]{0,300}?\s-p(?=\S)
+    |\b(?:sshpass|login|mongo\w*)\b[^\n;|]{0,300}?\s-p\s+|\bredis-cli\b[^\n;|]{0,300}?\s-a\s+
+    |\s(?:-u|--user)[\s=]*['"]?[^\s:]+:|\s--[\w-]{0,30}(?:pass\w*|token|secret|key)[\s=]+(?!-)
+    )(?:'[^']*'|"[^"]*"|[^\s'"]+)""",
+    re.X | re.I,
+)
+_WRAPPERS = frozenset("sudo env time nohup command exec nice if then elif else do while !".split())
 # These look, wait or move about, and are part of every procedure and so of none.
 _IDLE = frozenset(
-    """[ [[ awk cat cd date df diff do done du echo elif else export false fi file find for grep
-    head if jq less ls mkdir printf ps pwd rg sed set sleep sort source stat tail test then touch
-    tree true type wc which while""".split()
+    """[ [[ awk cat cd date df diff done du echo export false fi file find for grep
+    head jq less ls mkdir printf ps pwd rg sed set sleep sort source stat tail test touch
+    tree true type wc which""".split()
 ) | {f"git {verb}" for verb in "blame branch diff log ls-files rev-parse show status".split()}
 _ONE_VERB = frozenset(
     """alembic ansible-playbook apt apt-get brainctl brew cargo dbt fly git go helm just kubectl
@@ -27,12 +34,23 @@ _INTERPRETERS = re.compile(r"python[\d.]*|bash|sh|zsh|node|ruby|perl")
 
 
 def steps(command: str) -> Iterator[tuple[str, str]]:
-    """Each step's name and text."""
-    joined = _HERE_DOCUMENT.sub("<input>", command[:20_000]).replace("\\\n", " ")
+    """Each step's name, and its own part of the command."""
+    if len(command) > _MAX_CHARS:
+        return
+    joined = _HERE_DOCUMENT.sub("<input>", command).replace("\\\n", " ")
     for part in (found.strip("& \t") for found in _PART.findall(joined)):
-        name = _name(part) if 0 < len(part) <= _MAX_CHARS else None
-        if name and name not in _IDLE:
+        if (name := _name(part)) and name not in _IDLE:
             yield name, part
+
+
+def sets_the_scene(command: str) -> bool:
+    """Later commands run in the folder and with the variables that such a one leaves."""
+    return len(command) <= _MAX_CHARS and bool(re.match(r"\s*(?:cd|export|source) ", command))
+
+
+def without_passwords(command: str) -> str:
+    """Those that only their place on a command line gives away."""
+    return _PASSWORD.sub(r"\1<password>", command)
 
 
 def _name(part: str) -> str | None:

@@ -1,13 +1,14 @@
 """Word a procedure as a `SKILL.md`. What comes from a transcript stays text in it."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 import yaml
 
-from brain_daemon.core.learning.procedures import Procedure, Step
+from brain_daemon.core.learning import shell_steps
+from brain_daemon.core.learning.procedures import Procedure
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.words import STOPWORDS, one_line, words
 
@@ -44,34 +45,48 @@ def draft(procedure: Procedure, name: str) -> str:
         f"These steps succeeded in {len(runs)} sessions, and failed in {procedure.failures}. Run "
         f"them in order, and stop at the first that fails. {_VARYING} marks what differed.",
     ]
-    for number, tries in enumerate(zip(*(run.steps for run in runs), strict=True), 1):
-        purpose = Counter(step.purpose for step in tries if step.purpose).most_common(1)
-        title = _inert(purpose[0][0] if purpose else tries[0].name)
-        lines += ["", f"{number}. {title}", "", f"       {_inert(_common_form(tries))}"]
+    shown, number = set[str](), 0
+    for tries in zip(*(run.steps for run in runs), strict=True):
+        # One command may hold several steps.
+        if commands := [command for command in tries[-1].commands if command not in shown]:
+            shown.update(commands)
+            earlier = ["\n".join(step.commands) for step in tries[:-1]]
+            text = "\n".join(_common_form(command, earlier) for command in commands)
+            title, number = _inert(one_line(tries[-1].purpose or tries[-1].name)), number + 1
+            lines += ["", f"{number}. {title}", "", textwrap.indent(_inert(text), " " * 7)]
     lines += ["", "## Sources", ""]
     lines += [
-        _inert(f'- {run.task.day}, {run.task.transcript}: asked "{run.task.asked}"')
+        _inert(one_line(f'- {run.task.day}, {run.task.transcript}: asked "{run.task.asked}"'))
         for run in runs[-_SOURCES_SHOWN:]
     ]
     return "\n".join(lines) + "\n"
 
 
-def _common_form(tries: Sequence[Step]) -> str:
-    """The latest command, without the words that most of the others lack."""
-    latest, *earlier = [_WORD.findall(redacted(step.command)) for step in reversed(tries)]
-    shared = Counter(
-        at
-        for other in earlier
-        for start, _, size in SequenceMatcher(None, latest, other, False).get_matching_blocks()
-        for at in range(start, start + size)
-    )
-    kept = [
-        w if not at or 2 * shared[at] > len(earlier) else _VARYING for at, w in enumerate(latest)
-    ]
-    return re.sub(rf"{_VARYING}(?: {_VARYING})+", _VARYING, " ".join(kept))
+def _common_form(command: str, earlier: Sequence[str]) -> str:
+    """The command as it last ran, without the arguments that most earlier runs lack."""
+    said = Counter(word for other in earlier for word in set(_WORD.findall(_cleaned(other))))
+
+    def common(found: re.Match[str]) -> str:
+        is_an_argument = not re.search(r"(?:^|[;&|]) *$", found.string[: found.start()], re.M)
+        is_plain = not re.fullmatch(r"[;&|<>\\]+", found[0])
+        return (
+            _VARYING
+            if is_an_argument and is_plain and 2 * said[found[0]] < len(earlier)
+            else found[0]
+        )
+
+    return re.sub(rf"{_VARYING}(?: {_VARYING})+", _VARYING, _WORD.sub(common, _cleaned(command)))
+
+
+def _cleaned(text: str) -> str:
+    return redacted(shell_steps.without_passwords(text))
 
 
 def _inert(text: str) -> str:
     """Claude Code runs !`…` in a skill as it loads, and reads the file that @path names."""
-    safe = re.sub(r"!(?=`)|(?<=`)!", " ! ", one_line(redacted(text)))
-    return re.sub(r"""(?<![\w.:/-])@(?=[\w~./])""", "@ ", "".join(filter(str.isprintable, safe)))
+    safe = re.sub(r"!(?=`)|(?<=`)!", " ! ", _cleaned(text))
+    return re.sub(
+        r"""(?<![\w.:/-])@(?=[\w~./])""",
+        "@ ",
+        "".join(c for c in safe if c.isprintable() or c == "\n"),
+    )

@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import groupby
 from typing import NamedTuple
 
+from brain_daemon.core.distilling import DEFAULT_DOMAIN
 from brain_daemon.core.kill_match import Reading
 from brain_daemon.core.proposals import Record
 from brain_daemon.core.scoring import wilson
@@ -62,6 +63,14 @@ def decisions_in(text: str) -> Iterator[str]:
     for said in sentences(text):
         if len(said) <= _LONGEST_CHARS and _DECIDES.search(said) and not said.endswith("?"):
             yield said
+
+
+def are_apart(decision: Side, lesson: Side) -> bool:
+    """A side with no domain belongs to the other's if it names it."""
+    return decision.domain != lesson.domain and not any(
+        one.domain == DEFAULT_DOMAIN and set(stems(other.domain)) & set(stems(one.quote))
+        for one, other in ((decision, lesson), (lesson, decision))
+    )
 
 
 def shared_practice(decision: str, lesson: str) -> str | None:

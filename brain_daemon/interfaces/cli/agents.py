@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from brain_daemon.home import Home
+from brain_daemon.interfaces.cli import completion
 from brain_daemon.interfaces.cli.output import Reply, bold, call, dim, plural, prints
 
 
@@ -43,7 +44,10 @@ def _show_change(reply: Reply) -> Iterator[str]:
 
 
 _in_settings = click.option(
-    "--settings", metavar="FILE", help="Claude Code's.  [default: ~/.claude/settings.json]"
+    "--settings",
+    metavar="FILE",
+    shell_complete=completion.paths,
+    help="Claude Code's.  [default: ~/.claude/settings.json]",
 )
 
 
@@ -82,7 +86,7 @@ def _show_edits(reply: Reply) -> Iterator[str]:
 
 
 @click.command()
-@click.argument("path")
+@click.argument("path", shell_complete=completion.paths)
 @click.option("--limit", type=int, default=20, show_default=True, help="How many.")
 @prints(_show_edits)
 def edits(path: str, limit: int) -> Reply:

@@ -8,6 +8,7 @@ import click
 
 from brain_daemon.core.errors import BrainError
 from brain_daemon.home import Home
+from brain_daemon.interfaces.cli import completion
 from brain_daemon.interfaces.cli.lifecycle import as_path
 from brain_daemon.interfaces.cli.output import Reply, call, plural, prints, progress
 
@@ -18,7 +19,7 @@ def _show_backup(reply: Reply) -> Iterator[str]:
 
 
 @click.command()
-@click.argument("path", default=".")
+@click.argument("path", shell_complete=completion.paths, default=".")
 @prints(_show_backup)
 def backup(path: str) -> Reply:
     """Pack the vault, the event log and the config into one archive.
@@ -42,9 +43,21 @@ def _show_restored(reply: Reply) -> Iterator[str]:
 
 
 @click.command()
-@click.argument("source", required=False, callback=as_path)
-@click.option("--vault", metavar="DIR", callback=as_path, help="Where the vault goes.")
-@click.option("--inbox", metavar="DIR", callback=as_path, help="Where the inbox goes.")
+@click.argument("source", shell_complete=completion.paths, required=False, callback=as_path)
+@click.option(
+    "--vault",
+    metavar="DIR",
+    shell_complete=completion.paths,
+    callback=as_path,
+    help="Where the vault goes.",
+)
+@click.option(
+    "--inbox",
+    metavar="DIR",
+    shell_complete=completion.paths,
+    callback=as_path,
+    help="Where the inbox goes.",
+)
 @click.option("--keep-vault", is_flag=True, help="Use the vault that is there, and unpack none.")
 @click.option("--force", is_flag=True, help="Move a sound events.db aside, though it holds more.")
 @prints(_show_restored)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from brain_daemon.core.briefing import MEASURES, exam_scores
+from brain_daemon.interfaces.cli import completion
 from brain_daemon.interfaces.cli.forecasts import show_forecast
 from brain_daemon.interfaces.cli.nightly import show_correction, show_miss
 from brain_daemon.interfaces.cli.output import Reply, bold, call, dim, plural, prints
@@ -63,7 +64,7 @@ def job() -> None:
 
 
 @job.command("run")
-@click.argument("name")
+@click.argument("name", shell_complete=completion.jobs)
 @prints(_show_job)
 def run_job(name: str) -> Reply:
     """Run the job NAME.

@@ -1,5 +1,6 @@
 """Commands for persona drift, tensions, and what each feature is worth."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -109,6 +110,10 @@ def _show_worth(reply: Reply) -> Iterator[str]:
         yield ""
         yield bold(f"These did nothing for you in {plural(reply['days'], 'day')}. To turn one off:")
         yield from (f"  {row['feature']:<16}{row['off_with']}" for row in idle)
+        if sum(row["off_with"].startswith("schedule.off") for row in idle) > 1:
+            yield dim(
+                f"  schedule.off is one list. For them all: {json.dumps(reply['schedule_off'])}"
+            )
 
 
 @click.command()

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from brain_daemon.home import Home
+from brain_daemon.interfaces.cli import completion
 from brain_daemon.interfaces.cli.output import Reply, call, dim, prints, progress
 from brain_daemon.runtime.lock import daemon_pid
 
@@ -38,9 +39,19 @@ def as_path(_context: click.Context, _option: click.Parameter, given: str | None
 
 @click.command()
 @click.option(
-    "--vault", metavar="DIR", callback=as_path, help="New or existing.  [default: ~/vault]"
+    "--vault",
+    metavar="DIR",
+    shell_complete=completion.paths,
+    callback=as_path,
+    help="New or existing.  [default: ~/vault]",
 )
-@click.option("--inbox", metavar="DIR", callback=as_path, help="[default: ~/Desktop/brain-inbox]")
+@click.option(
+    "--inbox",
+    metavar="DIR",
+    shell_complete=completion.paths,
+    callback=as_path,
+    help="[default: ~/Desktop/brain-inbox]",
+)
 @click.option("--embed-model", "embed", metavar="NAME", help="builtin, or an Ollama model.")
 @click.option("--distil-model", "distil", metavar="NAME", help="The Ollama model for summaries.")
 @click.option("--reason-model", "reason", metavar="NAME", help="The Ollama model for answers.")

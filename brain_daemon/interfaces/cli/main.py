@@ -11,6 +11,7 @@ from brain_daemon.interfaces.cli import (
     agents,
     backups,
     beliefs,
+    completion,
     demo,
     forecasts,
     health,
@@ -39,6 +40,7 @@ _GROUPS: dict[str, list[click.Command]] = {
         service.service,
         lifecycle.open_dashboard,
         status.status,
+        completion.completion,
     ],
     "Notes": [notes.ask, notes.capture, nightly.brief, nightly.truth, nightly.exam],
     "Killed beliefs": [kills.check, kills.kill, kills.kills, kills.revive],
@@ -63,11 +65,30 @@ _GROUPS: dict[str, list[click.Command]] = {
 }
 
 
+_COMMONEST = "init run status ask kill check review brief open doctor".split()
+
+
+def _describe(title: str, commands: list[click.Command], formatter: click.HelpFormatter) -> None:
+    with formatter.section(title):
+        formatter.write_dl([(f"{c.name:<11}", c.get_short_help_str(200)) for c in commands])
+
+
+def _describe_all(context: click.Context, _option: click.Parameter, is_wanted: bool) -> None:
+    if is_wanted and not context.resilient_parsing:
+        formatter = context.make_formatter()
+        for title, commands in _GROUPS.items():
+            _describe(title, commands, formatter)
+        click.echo(formatter.getvalue(), nl=False)
+        context.exit()
+
+
 class _Brainctl(click.Group):
     def format_commands(self, _context: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in _GROUPS.items():
-            with formatter.section(title):
-                formatter.write_dl([(f"{c.name:<11}", c.get_short_help_str(64)) for c in commands])
+        _describe("Most used", [self.commands[name] for name in _COMMONEST], formatter)
+        with formatter.section("All commands (each takes --help)"):
+            formatter.write_dl(
+                [(title, " ".join(c.name or "" for c in own)) for title, own in _GROUPS.items()]
+            )
 
     def invoke(self, context: click.Context) -> Any:
         try:
@@ -85,5 +106,13 @@ class _Brainctl(click.Group):
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)
+@click.option(
+    "--help-all",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_describe_all,
+    help="Describe every command and exit.",
+)
 def main() -> None:
     """A local memory that stops you from re-believing what you have disproven."""

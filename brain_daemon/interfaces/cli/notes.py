@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from brain_daemon.core.errors import BrainError
+from brain_daemon.interfaces.cli import completion
 from brain_daemon.interfaces.cli.beliefs import standing
 from brain_daemon.interfaces.cli.kills import disproof
 from brain_daemon.interfaces.cli.output import (
@@ -71,7 +72,9 @@ def show_capture(reply: Reply) -> Iterator[str]:
 
 
 @click.command()
-@click.argument("thing", metavar="TEXT|FILE|URL", nargs=-1, required=True)
+@click.argument(
+    "thing", metavar="TEXT|FILE|URL", shell_complete=completion.paths, nargs=-1, required=True
+)
 @click.option("--domain", metavar="NAME", help="File it under learning/NAME.")
 @click.option("--text", "is_text", is_flag=True, help="Take it as text, whatever it looks like.")
 @prints(show_capture)

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from brain_daemon.core import score_wording as words
+from brain_daemon.interfaces.cli import completion
 from brain_daemon.interfaces.cli.output import Reply, alarming, bold, call, dim, plural, prints
 
 _NO_BOTS = "No bots yet. Name each one's log under [bots.NAME] in the config."
@@ -112,7 +113,7 @@ _read_as = click.option("--bot", metavar="ID", help="Read LOG with this bot's `f
 
 
 @oversight.command()
-@click.argument("log")
+@click.argument("log", shell_complete=completion.paths)
 @click.option("--rule", required=True, metavar="EXPR", help="A condition on a trade's fields.")
 @_read_as
 @prints(_show_replay)
@@ -139,7 +140,7 @@ def _show_suggestions(reply: Reply) -> Iterator[str]:
 
 
 @oversight.command()
-@click.argument("log", required=False)
+@click.argument("log", shell_complete=completion.paths, required=False)
 @click.option("--bot", metavar="ID", help="Only this bot; with LOG, read it with its `fields`.")
 @prints(_show_suggestions)
 def suggest(log: str | None, bot: str | None) -> Reply:

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from brain_daemon.core.errors import UsageError
+from brain_daemon.interfaces.cli import completion
 from brain_daemon.interfaces.cli.kills import disproof
 from brain_daemon.interfaces.cli.output import (
     Reply,
@@ -44,7 +45,12 @@ def _payload(text: str | None, file: str | None, from_stdin: bool) -> Any:
 @click.option("--source", required=True, help="Where it comes from.")
 @click.option("--type", required=True, help="What kind of event it is.")
 @click.option("--payload", metavar="JSON", help="An object with a `summary`.")
-@click.option("--payload-file", metavar="FILE", help="Read the payload from this file.")
+@click.option(
+    "--payload-file",
+    metavar="FILE",
+    shell_complete=completion.paths,
+    help="Read the payload from this file.",
+)
 @click.option("--payload-stdin", is_flag=True, help="Read the payload from standard input.")
 @click.option("--actor", help="Who did it.")
 @click.option("--ts", metavar="TIME", help="When it happened, if not now.")
@@ -242,7 +248,11 @@ def _pages(filters: dict[str, Any]) -> Iterator[Reply]:
 @event.command()
 @_filtered
 @click.option(
-    "--output", "-o", metavar="FILE", help="Write a new file, and not to standard output."
+    "--output",
+    "-o",
+    metavar="FILE",
+    shell_complete=completion.paths,
+    help="Write a new file, and not to standard output.",
 )
 @prints(
     lambda reply: [f"Wrote {plural(reply['count'], 'event')} to {reply['path']}"] if reply else []
@@ -280,7 +290,7 @@ def _show_import(reply: Reply) -> Iterator[str]:
 
 
 @event.command("import")
-@click.argument("file")
+@click.argument("file", shell_complete=completion.paths)
 @prints(_show_import)
 def import_(file: str) -> Reply:
     """Take in an Open Brane events.db, or an export. Doing so again adds only what is new."""

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from brain_daemon.core.errors import BrainError, UsageError
+from brain_daemon.interfaces.cli import completion
 from brain_daemon.interfaces.cli.output import (
     Reply,
     alarming,
@@ -88,7 +89,7 @@ def _list(
 
 @click.group(invoke_without_command=True)
 @click.option("-i", "--interactive", is_flag=True, help="Go through them, a key for each.")
-@click.option("--kind", help="Only this kind, in full.")
+@click.option("--kind", shell_complete=completion.review_kinds, help="Only this kind, in full.")
 @click.option("--all", "in_full", is_flag=True, help="All of each kind, not just the first five.")
 @click.option("--snoozed", is_flag=True, help="Those that you have put off.")
 @click.option(
@@ -164,7 +165,7 @@ _KIND = click.option("--kind", help="All that wait of this kind, in place of ids
 
 
 @review.command("list")
-@click.option("--kind", help="Only this kind.")
+@click.option("--kind", shell_complete=completion.review_kinds, help="Only this kind.")
 @click.option("--all", "in_full", is_flag=True, help="All of each kind, not just the first five.")
 @_PRINTS
 def list_items(kind: str | None, **_: bool) -> Reply:
@@ -220,7 +221,7 @@ def _show_adoption(reply: Reply) -> Iterator[str]:
 
 
 @click.command()
-@click.argument("file", required=False)
+@click.argument("file", shell_complete=completion.paths, required=False)
 @click.option(
     "--kind",
     type=click.Choice(["kills", "findings", "hypotheses", "predictions"]),

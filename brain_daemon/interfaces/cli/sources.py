@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from brain_daemon.core.errors import UsageError
+from brain_daemon.interfaces.cli import completion
 from brain_daemon.interfaces.cli.output import (
     Reply,
     alarming,
@@ -47,7 +48,7 @@ def run(name: str | None) -> Reply:
 
 
 @sources.command()
-@click.argument("file")
+@click.argument("file", shell_complete=completion.paths)
 @click.option("--kind", help="If its name and start do not show it.")
 @click.option(
     "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="If its dates do not show it."

@@ -41,12 +41,19 @@ def read(folder: Path) -> tuple[About, Split]:
         split = Split(*([pair_of(json.loads(line)) for line in lines] for lines in sides))
         return About(**json.loads((folder / ABOUT).read_bytes())), split
     except (OSError, ValueError, TypeError, KeyError) as error:
-        raise UnreadableError(f"{folder} is damaged ({error}). Train it again.") from error
+        raise _damaged(folder, error) from error
+
+
+def _damaged(folder: Path, error: Exception) -> UnreadableError:
+    return UnreadableError(f"{folder} is damaged ({error}). Delete it, and train again.")
 
 
 def fingerprint(folder: Path) -> str:
     """Of all that a comparison rests on, so that its result cannot pass to other weights."""
     digest = hashlib.sha256()
     for name in (WEIGHTS, CONFIG, ABOUT, "train.jsonl", "test.jsonl"):
-        digest.update(hashlib.sha256((folder / name).read_bytes()).digest())
+        try:
+            digest.update(hashlib.sha256((folder / name).read_bytes()).digest())
+        except OSError as error:
+            raise _damaged(folder, error) from error
     return digest.hexdigest()

@@ -74,7 +74,7 @@ async def _models(brain: Brain) -> AsyncIterator[Check]:
     if models.embedder is None:
         yield passed("models", "none are used, as retrieval.mode is keyword")
         return
-    for found in (models.built_in.files, models.judge.files):
+    for found in models.needed:
         fetch = "Copy the model there" if found.named_folder else "brainctl sync"
         if not found.present:
             yield failed("models", f"Search is limited: {found.why_absent}.", fetch)

@@ -132,7 +132,9 @@ async def _prompt(call: Call, request: SaidRequest) -> HookReply:
 
 
 async def _related(brain: Brain, prompt: str, veil: Veil) -> list[str]:
-    result = await recall.find(brain, prompt, _CANDIDATES, veil=veil, screen_seconds=0)
+    result = await recall.find(
+        brain, prompt, _CANDIDATES, veil=veil, screen_seconds=0, may_rerank=False
+    )
     lines, shown = [], list[recall.Hit]()
     for found, hit in zip(result.found, result.hits, strict=True):
         # The kill check has the last word on its list: a hit there may well be the opposite.

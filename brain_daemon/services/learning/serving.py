@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from brain_daemon.core.errors import BrainError, UnavailableError
+from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.features import Feature
 from brain_daemon.core.words import text_hash
@@ -44,6 +44,7 @@ class Adapters(BaseModel):
     enabled: bool
     base: str | None
     adapters: list[AdapterRow]
+    notices: list[str]
 
 
 async def _promotions(brain: Brain) -> list[_Promotion]:
@@ -148,16 +149,17 @@ async def _rollback(call: Call, _: Request) -> Serving:
 
 async def _list(call: Call, _: Request) -> Adapters:
     brain, standing = call.brain, await _promotions(call.brain)
-    rows = [
-        AdapterRow(
-            name=name,
-            comparison=await training.last_comparison(brain, brain.home.adapters / name),
-            is_promoted=bool(standing) and standing[-1].adapter == name,
-        )
-        for name in await off_loop(training.names, brain)
-    ]
+    rows, notices = [], []
+    for name in await off_loop(training.names, brain):
+        try:
+            compared = await training.last_comparison(brain, brain.home.adapters / name)
+        except UnreadableError as error:
+            notices.append(str(error))
+        else:
+            is_promoted = bool(standing) and standing[-1].adapter == name
+            rows.append(AdapterRow(name=name, comparison=compared, is_promoted=is_promoted))
     settings = brain.settings.tune
-    return Adapters(enabled=settings.enabled, base=settings.base, adapters=rows)
+    return Adapters(enabled=settings.enabled, base=settings.base, adapters=rows, notices=notices)
 
 
 PROMOTE = Operation(

@@ -64,7 +64,7 @@ async def _pairings(
     found = []
     for decision, near in zip(decisions, close, strict=True):
         paired = (_Pairing(cosine, decision, lessons[row]) for row, cosine in near)
-        found += [one for one in paired if one.lesson.domain != decision.domain][:_NEIGHBOURS]
+        found += [one for one in paired if tensions.are_apart(decision, one.lesson)][:_NEIGHBOURS]
     return sorted(found, reverse=True)
 
 
@@ -131,6 +131,8 @@ async def run(brain: Brain, progress: Progress, *, by_hand: bool) -> dict[str, A
     )
     fresh = [one for one in await _pairings(brain, decisions, lessons) if one.id not in made]
     scan = _Scan(brain, muted, room, await _cleared(brain))
+    if not room:
+        scan.notices.append(f"Nothing new was examined: {len(waiting)} wait for you to rate them.")
     await scan.judge(fresh, progress)
     if Pattern.BY_MODEL not in muted:
         await scan.ask_the_model(fresh, progress, by_hand=by_hand)

@@ -20,6 +20,10 @@ from brain_daemon.services.records import tracing
 from brain_daemon.store import deeds, traces, usage
 
 _SAVED = "dollars saved by live vetoes"
+_KEYWORD_MODE_COSTS = (
+    "Keyword mode turns off both built-in models: the kill check then goes by wording alone, and "
+    "claims are no longer compared."
+)
 
 
 class FeatureRow(BaseModel):
@@ -42,6 +46,7 @@ class WorthReply(BaseModel):
     days: int
     features: list[FeatureRow]
     did_nothing: list[str]
+    schedule_off: list[str]  # The one value of `schedule.off` that stops all of those that it can.
     notices: list[str]
 
 
@@ -50,21 +55,19 @@ async def _benefits(
 ) -> dict[Feature, dict[str, float]]:
     """Only what reached the owner counts, and where they have a say, only what they accepted."""
 
-    caught, summarised = [
-        await brain.journal.log.read(deeds.by_actor, kind, since)
-        for kind in (Kind.KILL_CAUGHT, Kind.CAPTURE_SUMMARISED)
-    ]
+    caught = await brain.journal.log.read(deeds.catches, since)
+    summarised = await brain.journal.log.read(deeds.by_actor, Kind.CAPTURE_SUMMARISED, since)
     amended = await brain.journal.read(deeds.amendments, since)
     live, paper = [await report.overall(brain, since, is_live=mode) for mode in (True, False)]
     used = await (await tracing.database(brain)).read(traces.put_to_use, since)
     return {
         Feature.RECALL: {"searches with a hit": uses[Feature.RECALL], "recalls used": used},
         Feature.KILL_CHECK: {
-            "re-beliefs caught": caught.total() - caught["hook"],
+            "re-beliefs caught": caught[False],
             "notes marked": await brain.journal.read(deeds.marked_notes, since),
         },
         Feature.HOOKS: {
-            "re-beliefs caught": caught["hook"],
+            "re-beliefs caught": caught[True],
             "prompts given context": uses[Feature.HOOKS],
             "lessons kept": approved[Matter.LESSON],
         },
@@ -132,6 +135,9 @@ async def _worth(call: Call, request: WorthRequest) -> WorthReply:
     rejected = _by_feature(await log.read(deeds.decisions, Decision.REJECTED, since))
     proposed = _by_feature(await log.read(deeds.proposals, since))
     benefits, is_on = await _benefits(brain, since, approved, uses), await _switched_on(brain)
+    off_with = {feature: terms.off_with for feature, terms in TERMS.items()}
+    if brain.models.embedder is None:  # All that can be turned off of these is.
+        off_with |= {Feature.RECALL: None, Feature.KILL_CHECK: None}
     rows = [
         FeatureRow(
             feature=feature,
@@ -140,18 +146,29 @@ async def _worth(call: Call, request: WorthRequest) -> WorthReply:
             model_seconds=round(totals[feature, Meter.MICROSECONDS] / 1e6, 3),
             review_items=proposed[feature],
             rejected=rejected[feature],
-            did_nothing=is_on[feature] and bool(did) and not _did_good(did),
-            off_with=TERMS[feature].off_with,
+            did_nothing=is_on[feature] and bool(off_with[feature]) and not _did_good(did),
+            off_with=off_with[feature],
         )
         for feature, did in benefits.items()
     ]
     late = f"Model time and searches have been counted only since {metered_from}."
+    idle = [Feature(row.feature) for row in rows if row.did_nothing]
+    idle_jobs = [
+        job for feature in idle if not TERMS[feature].switch for job in TERMS[feature].jobs
+    ]
+    began = await log.read(deeds.first_moment) or timestamp(brain.clock())
+    notices = [late] * (metered_from > first)
+    notices += [f"The brain has a record only since {began[:10]}: it is early to judge."] * (
+        began > since
+    )
+    notices += [_KEYWORD_MODE_COSTS] * (Feature.RECALL in idle or Feature.KILL_CHECK in idle)
     return WorthReply(
         since=first,
         days=request.days,
         features=rows,
-        did_nothing=[row.feature for row in rows if row.did_nothing],
-        notices=[late] * (metered_from > first),
+        did_nothing=list(idle),
+        schedule_off=list(dict.fromkeys([*brain.settings.schedule.off, *idle_jobs])),
+        notices=notices,
     )
 
 
