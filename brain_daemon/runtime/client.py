@@ -79,7 +79,9 @@ def over_socket(
     asked = {**params, protocol.PROGRESS: True} if progress else params
     request = protocol.line({"jsonrpc": "2.0", "id": 1, "method": method, "params": asked})
     if len(request) > protocol.MAX_LINE_BYTES:
-        raise UsageError(f"The request is larger than {protocol.MAX_LINE_BYTES // 10**6} MB.")
+        raise UsageError(
+            f"The request is larger than {protocol.MAX_LINE_BYTES // 10**6} MB. Send it in parts."
+        )
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(timeout)
         try:

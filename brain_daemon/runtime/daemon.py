@@ -45,7 +45,10 @@ def run(home: Home, *, quiet: bool = False) -> None:
         if pid := daemon_pid(home):
             refused = "A second daemon was started for this home, and was refused."
             incidents.record(home, incidents.Kind.SECOND_DAEMON, refused)
-            raise BrainError(f"The daemon is already running for {home.root} (pid {pid}).")
+            raise BrainError(
+                f"The daemon is already running for {home.root} (pid {pid}). "
+                "`brainctl status` shows it."
+            )
         time.sleep(0.1)
 
 

@@ -96,7 +96,7 @@ async def _named_list(brain: Brain, file: str, kind: Shelf | None) -> list[Entry
     inside = resolved.is_relative_to(brain.vault.root)
     path = str(resolved.relative_to(brain.vault.root)) if inside else ""
     if not path or not await brain.index.read(notes.by_path, path):
-        raise BrainError(f"{file} is no note in the vault.")
+        raise BrainError(f"{file} is no note in the vault. Move it there first.")
     shelf = kind or adoption.shelf_of(path)
     if shelf is None:
         raise UsageError(f"kind: say what {path} holds, one of {', '.join(Shelf)}")

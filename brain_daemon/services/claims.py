@@ -51,7 +51,7 @@ async def _when(brain: Brain, day: date | None, notices: list[str]) -> When | No
     if day is None:
         return None
     if day.isoformat() > brain.today():
-        raise UsageError(f"as_of: {day} has not come yet")
+        raise UsageError(f"as_of: {day} has not come yet. Give today or an earlier day")
     began, end = await brain.journal.read(stored.began), brain.end_of(day)
     by_dates = began is not None and end < began
     if by_dates:
@@ -122,7 +122,9 @@ async def _why(call: Call, request: WhyRequest) -> WhyReply:
         then = by_wording(await ledger.weighed(brain, [belief.id], when))
         known = [then[claim.id] for claim in (belief.claim, *belief.wordings) if claim.id in then]
         if not known:
-            raise BrainError(f'"{belief.text}" was not in the ledger on {when.day}.')
+            raise BrainError(
+                f'"{belief.text}" was not in the ledger on {when.day}. Try a later day.'
+            )
         belief = known[0]
     day, ids = when.day if when else brain.today(), [claim.id for claim in belief.wordings]
     history = await brain.journal.read(stored.history, ids, *([when.ts] if when else []))

@@ -33,7 +33,9 @@ async def catch_up(brain: Brain, progress: Progress, *, thorough: bool = False) 
         if chosen.path is None:
             return
         if not chosen.folders:
-            raise BrainError("mirror.path is set, and mirror.folders names nothing to copy.")
+            raise BrainError(
+                "mirror.path is set, and mirror.folders names nothing to copy. Add a folder to it."
+            )
         await hearing.catch_up(brain, progress)
         # A note that is missing now may be back in a moment, and one that is private unread.
         if not indexing.is_whole(brain):

@@ -186,7 +186,7 @@ async def _decide(call: Call, request: DecideRequest) -> DecideReply:
         queue, _ = await _current(call)
         item = await named(brain, [*queue.waiting, *queue.snoozed], request.id)
         if request.keep and item.kind != Matter.CONTRADICTION:
-            raise UsageError("keep: only a contradiction has two sides")
+            raise UsageError("keep: only a contradiction has two sides; leave it out")
         if request.wording and item.kind not in REWORDABLE:
             raise UsageError(
                 "wording: only an entry to adopt, a memory, a lesson, a kill or a question can be "

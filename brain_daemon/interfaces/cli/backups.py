@@ -28,7 +28,7 @@ def backup(path: str) -> Reply:
     """
     target = Path(path).expanduser().resolve()
     if path.endswith("/") and not target.is_dir():
-        raise BrainError(f"There is no folder {target}.")
+        raise BrainError(f"There is no folder {target}. Make it first.")
     return call("backup", path=str(target))
 
 

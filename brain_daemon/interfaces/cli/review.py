@@ -82,7 +82,7 @@ def _list(
     if not interactive:
         return call("review", kind=kind, snoozed=snoozed, public_only=public_only)
     if "--json" in sys.argv:
-        raise UsageError("--interactive prints no JSON")
+        raise UsageError("--interactive prints no JSON; leave one of the two out")
     _sit(call("review", kind=kind, snoozed=snoozed, public_only=public_only))
     return {}
 

@@ -100,7 +100,7 @@ class PredictRequest(Request):
 async def _predict(call: Call, request: PredictRequest) -> Proposed:
     due = request.by.isoformat()
     if due < call.brain.today():
-        raise UsageError(f"by: {due} has passed")
+        raise UsageError(f"by: {due} has passed. Give a day that is still to come")
     claim = ledger.claim_text(request.claim)
     return await _propose(call, "forecast", claim, {"p": request.p, "by": due}, f":{due}")
 

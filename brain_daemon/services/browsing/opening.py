@@ -55,7 +55,7 @@ async def _open(call: Call, request: OpenRequest) -> OpenReply:
         brain.home.web_token.unlink(missing_ok=True)
         door.tickets.clear()
     if not settings.enabled:
-        raise UnavailableError("The dashboard is switched off (web.enabled).")
+        raise UnavailableError("The dashboard is off. Set web.enabled = true, and restart.")
     if brain.workers is None:
         raise UnavailableError(
             "The daemon serves the dashboard, and is not running. Start it with "

@@ -80,7 +80,9 @@ async def _base_in_ollama(call: Call, about: About) -> str:
     ollama = call.brain.models.ollama
     if named := call.brain.settings.tune.ollama_base:
         if (family := await ollama.family_of(named)) != about.family:
-            raise BrainError(f"tune.ollama_base is a {family} model, and so is not {about.base}.")
+            raise BrainError(
+                f"tune.ollama_base is a {family} model, and so is not {about.base}. Unset it."
+            )
         return named
     name = f"brain-base:{text_hash(about.folder)[:12]}"
     if not ollama.has(name):

@@ -52,7 +52,9 @@ async def _backup(call: Call, request: BackupRequest) -> BackupReply:
             events = await _fill(brain, writer, inbox, call.progress)
         call.progress("Verifying the archive", 0, 0)
         if await off_loop(archive.unpack, draft, lambda _: None) != writer.count:
-            raise BrainError(f"{target} could not be read back whole, and is not kept.")
+            raise BrainError(
+                f"{target} could not be read back whole, and is not kept. Try another drive."
+            )
         draft.rename(target)
     return BackupReply(
         path=str(target),
@@ -71,7 +73,7 @@ def _target(brain: Brain, given: Path) -> Path:
     if target.exists():
         raise BrainError(f"{target} exists, and is left as it is. Name another file.")
     if not target.parent.is_dir():
-        raise BrainError(f"There is no folder {target.parent}.")
+        raise BrainError(f"There is no folder {target.parent}. Make it first.")
     for what, place in (("vault", brain.vault.root), ("inbox", brain.settings.inbox.path)):
         if target.is_relative_to(place.resolve()):
             raise BrainError(f"{target} is in the {what}. Name a place outside it.")

@@ -66,7 +66,10 @@ async def restore(home: Home, choices: Choices, progress: Progress) -> Restored:
     with source.open("rb") as stream:
         is_a_log = stream.read(len(_SQLITE)) == _SQLITE
     if is_a_log and (choices.vault or choices.inbox or choices.keep_vault):
-        raise UsageError("A nightly backup holds only the event log, and no vault or inbox.")
+        raise UsageError(
+            "A nightly backup holds only the event log, and no vault or inbox. "
+            "Leave out --vault and --inbox."
+        )
     with ExitStack() as stack:
         draft = Home(_scratch_in(home.root, stack))
         progress("Unpacking", 0, 0)

@@ -100,7 +100,9 @@ async def still_there(brain: Brain, item: Proposal) -> list[Stated]:
 
 async def approve(choice: Choice) -> list[NewEvent]:
     if not (lines := await still_there(choice.brain, choice.proposal)):
-        raise BrainError("The line has changed since, so there is nothing to correct.")
+        raise BrainError(
+            "The line has changed since, so there is nothing to correct. Reject the item."
+        )
     edited = ", ".join(dict.fromkeys(line.path for line in lines))
     choice.said = f"Corrected {edited}. To take it back: brainctl undo {choice.proposal.id}"
     return applied(choice.proposal, lines, is_unasked=False)

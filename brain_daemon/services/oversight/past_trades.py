@@ -71,7 +71,9 @@ class Past(Generic[_T]):
             found = log.find()
             files = found.in_order if source.is_the_bots_own else [*filter(None, [found.current])]
             if not files:
-                raise BrainError(f"There is no file {source.log}.")
+                raise BrainError(
+                    f"There is no file {source.log}. Give a log's path, or a bot's name."
+                )
             for line in (line for file in files for line in log.lines(file)):
                 for item in trades.read_line(line, self.layout):
                     self._take(item)

@@ -61,7 +61,9 @@ async def existing(call: Call, ids: Collection[int]) -> dict[int, Record]:
             known.governance.is_private or not known.governance.can_use_as_evidence
         )
         if known is None or (call.caller == Caller.AGENT and is_hidden):
-            raise BrainError(f"There is no recorded event {wanted}.")
+            raise BrainError(
+                f"There is no recorded event {wanted}. `brainctl event query` lists them."
+            )
     return found
 
 
@@ -80,7 +82,7 @@ def confirmation_of(link: Link, now: str) -> list[NewEvent]:
 async def link(call: Call, wanted: Link) -> tuple[int, bool]:
     """Its id, and whether it is new. An agent's link waits for review, and replaces none."""
     if wanted.from_event_id == wanted.to_event_id:
-        raise UsageError("An event cannot be linked to itself.")
+        raise UsageError("An event cannot be linked to itself. Give two ids.")
     if (wanted.valid_from or "") >= (wanted.valid_until or "9"):
         raise UsageError("valid_until: it must come after valid_from")
     journal, ends = call.brain.journal, [wanted.from_event_id, wanted.to_event_id]

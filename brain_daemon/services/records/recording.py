@@ -95,7 +95,9 @@ async def store(brain: Brain, request: RecordRequest, channel: Channel) -> event
         new.attachment_uri,
     )
     if not is_same and new.source != PROPOSAL_SOURCE:
-        raise BrainError(f"dedupe_key is taken by event {old.id}, which has other content")
+        raise BrainError(
+            f"dedupe_key is taken by event {old.id}, which has other content. Use another key"
+        )
     return appended
 
 

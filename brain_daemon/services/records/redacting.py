@@ -40,7 +40,7 @@ async def _redact(call: Call, request: RedactRequest) -> RedactReply:
     brain, journal = call.brain, call.brain.journal
     event = (await journal.log.read(event_log.by_ids, [request.id])).get(request.id)
     if event is None:
-        raise BrainError(f"There is no event {request.id}.")
+        raise BrainError(f"There is no event {request.id}. `brainctl event query` lists them.")
     is_whole = request.secret is None
     if is_whole and Channel(event.channel).is_replayed:
         raise UsageError(
@@ -57,7 +57,7 @@ async def _redact(call: Call, request: RedactRequest) -> RedactReply:
         order = {"id": event.id, "why": why, "left": _GONE if is_whole else None}
         await journal.redact(NewEvent(Kind.REDACTED, order, Channel.OWNER), left)
     elif not is_whole and _GONE not in json.dumps(asdict(event)):
-        raise BrainError(f"Event {event.id} does not hold that text.")
+        raise BrainError(f"Event {event.id} does not hold that text. Copy it exactly.")
     # Done again even if nothing changed, since a crash may have come before it.
     await journal.log.scrub()
     if is_whole:
