@@ -42,11 +42,18 @@ _DENIAL = re.compile(
     r"\b(?:(is|are|was|were|can|will)(?: not|n't)|(does|do|did)(?: not|n't)) (\w+)"
 )
 _OBITUARY = re.compile(r"\b(?:fail\w*|los[et]s?|never|not|\w+n't|useless|unprofitable|no)\b", re.I)
-_DOLLARS = re.compile(r"\$ ?\d[\d,]*(?:\.\d+)?k?")
-_DAY = re.compile(r"\d{4}-\d\d-\d\d|\d{1,2} [A-Z][a-z]+ \d{4}|[A-Z][a-z]+ \d{1,2},? \d{4}")
+_DOLLARS = re.compile(
+    r"\$ ?\d(?:[\d,.']*\d)?(?:[ \u00a0\u202f]\d{3}(?=[.,]\d|\s*$|[.,;)]))?(?:[.,]\d+)?k?", re.M
+)
+_DAY = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
+    r"|\d\d?(?:st|nd|rd|th)? [A-Z][a-z]+ \d{4}|[A-Z][a-z]+ \d\d?(?:st|nd|rd|th)?,? \d{4}"
+)
+# The comma in "72,5%" opens no chance, but one after a date or after "Q3" does.
 _CHANCE = re.compile(
-    r"(?:^|[(\[—–,;:|] ?|\s-+ )(?:(?:p|prob\w*|confidence) ?[=:]? ?)?"
-    r"(\d{1,3}(?:\.\d+)? ?%|[01]?\.\d+)"
+    r"(?:^|[(\[—–;:|] ?|, |(?<!\d),|(?<=[\w/-]\d\d),|(?<=[A-Z]\d),|\s-+ )"
+    r"(?:(?:p|prob\w*|confidence) ?[=:]? ?)?"
+    r"(\d{1,3}(?:[.,]\d+)? ?%|[01]?\.\d+|0,\d+)"
     r"(?: (?:likely|chance|confiden\w+|sure))?(?=$|\s*[)\]—–,;:|]|\s+(?:-|by\b|that\b))",
     re.I,
 )

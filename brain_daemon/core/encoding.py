@@ -67,6 +67,22 @@ def marked_encoding(data: bytes) -> tuple[bytes, str] | None:
     return next((pair for pair in _BYTE_ORDER_MARKS if data.startswith(pair[0])), None)
 
 
+def wide_encoding(start: bytes) -> str | None:
+    """UTF-16 or UTF-32, if a file that starts so is in one."""
+    if marked := marked_encoding(start):
+        return None if marked[1] == "utf-8" else marked[1]
+    return _unmarked_utf16(start[:_SAMPLE_BYTES])
+
+
+def line_text(line: bytes) -> str:
+    """One line of a log, in UTF-8 or Windows-1252. It is too short to tell any other by."""
+    line = line.removeprefix(codecs.BOM_UTF8)
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode(_byte_encoding(line, may_detect=False), "replace")
+
+
 def decode(data: bytes) -> Decoded:
     """Raises UnreadableError for what is not text."""
     if marked := marked_encoding(data):
@@ -87,14 +103,14 @@ def _unmarked_utf16(sample: bytes) -> str | None:
     return None
 
 
-def _byte_encoding(data: bytes) -> str:
+def _byte_encoding(data: bytes, *, may_detect: bool = True) -> str:
     as_utf8 = data.decode("utf-8", "replace")
     damaged = as_utf8.count("\ufffd") - data.count("\ufffd".encode())
     beyond_ascii = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
     if damaged <= beyond_ascii / 2:
         return "utf-8"
     # A detector guesses badly from a few accents, and those nearly always mean Windows-1252.
-    if beyond_ascii > len(as_utf8) / 5 and len(data) > 40:
+    if may_detect and beyond_ascii > len(as_utf8) / 5 and len(data) > 40:
         from charset_normalizer import from_bytes
 
         if guess := from_bytes(data).best():

@@ -10,6 +10,7 @@ from brain_daemon.core import write_policy
 from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.errors import UnreadableError, UsageError
 from brain_daemon.core.events import Channel, NewEvent, moment_or_none
+from brain_daemon.core.expressions import number
 from brain_daemon.core.governance import Link, Relation
 from brain_daemon.core.secrets import redact_json
 from brain_daemon.core.words import text_hash
@@ -66,12 +67,12 @@ def _payload(given: Any) -> dict[str, Any]:
 
 def link(row: Row, ours: Mapping[Any, int]) -> Link:
     """`ours` maps their event ids to ours."""
-    stated = str(row.get("relation"))
+    stated = str(row.get("relation")).strip().lower()
     relation, is_reversed = _OTHER_RELATIONS.get(stated, (stated, False))
     start, end = (ours.get(str(row.get(name))) for name in ("from_event_id", "to_event_id"))
     if not start or not end or start == end or relation not in get_args(Relation):
         raise UnreadableError("it joins no two imported events by a known relation")
-    status = str(row.get("review_status"))
+    status = str(row.get("review_status")).strip().lower()
     status = status if status in ("rejected", "pending") else "imported"
     said = redact_json({name: _text(row.get(name)) for name in ("created_by", "rationale")})
     return Link(
@@ -88,5 +89,7 @@ def link(row: Row, ours: Mapping[Any, int]) -> Link:
 
 
 def _share(value: Any, default: float) -> float:
+    if isinstance(value, str):
+        value = number(value.replace(",", "."))  # A share has no thousands to mark.
     is_number = isinstance(value, int | float) and not math.isnan(min(value, 2))
     return float(min(1, max(0, value))) if is_number else default

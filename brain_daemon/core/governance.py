@@ -112,7 +112,8 @@ def imported(first: Governance, theirs: Mapping[str, Any]) -> Governance:
     """Another log's doubts and limits are kept. Its confirmations count as imported."""
 
     def chosen(name: str, among: object, default: str) -> str:
-        return str(theirs[name]) if theirs.get(name) in get_args(among) else default
+        said = str(theirs.get(name)).strip().lower()
+        return said if said in get_args(among) else default
 
     provenance = chosen("provenance_status", Provenance, "imported")
     tier = chosen("sensitivity_tier", Sensitivity, "internal")
@@ -124,7 +125,7 @@ def imported(first: Governance, theirs: Mapping[str, Any]) -> Governance:
         first.sensitivity_tier if first.is_private and tier not in PRIVATE_TIERS else tier,
         valid_unicode(kind[:40]) if isinstance(kind, str) and kind else first.memory_type,
         moment_or_none(theirs.get("stale_after")) or first.stale_after,
-        theirs.get("can_use_as_evidence") not in (0, "0"),
+        str(theirs.get("can_use_as_evidence")).strip().lower() not in ("0", "0.0", "false", "no"),
         theirs.get("can_use_as_instruction") == 1
         and theirs.get("provenance_status") in MAY_INSTRUCT,
     )

@@ -18,6 +18,7 @@ _STATUSES = {
     CONFIRMED: ("confirmed", "proven"),
     CLOSED: ("closed", "done", "archived", "abandoned", "dropped"),
 }
+_DAYS = ("review", "since")
 _KEYS = {
     "status": "status",
     "kill_if": r"kill(?: (?:if|when|criteri\w+|conditions?))?",
@@ -42,18 +43,35 @@ class Terms:
 
 def read_terms(properties: Mapping[str, Sequence[str]], shape: Outline) -> Terms:
     """From the frontmatter, else from lines such as "Kill if: …" or sections of such names."""
+    return terms_among(_stated(properties, shape))
+
+
+def faults(properties: Mapping[str, Sequence[str]], shape: Outline) -> Iterator[str]:
+    """With `since` left aside unsaid, a criterion would be met by the wrong trades."""
+    found = _by_name(_stated(properties, shape))
+    for name in _DAYS:
+        # "Review: when the season ends" was never meant as a date.
+        if re.search(r"\d[-/.]\d|\d{4}", found[name] or "") and not date_or_none(found[name]):
+            yield f"its `{name}` is no clear date, so it is left aside; write it as YYYY-MM-DD"
+
+
+def _stated(properties: Mapping[str, Sequence[str]], shape: Outline) -> list[tuple[str, str]]:
     stated = [(label(key), " or ".join(values)) for key, values in properties.items()]
-    return terms_among([*stated, *_labelled_parts(shape)])
+    return [*stated, *_labelled_parts(shape)]
 
 
-def terms_among(stated: Sequence[tuple[str, str]]) -> Terms:
-    found = {
+def _by_name(stated: Sequence[tuple[str, str]]) -> dict[str, str | None]:
+    return {
         name: next((one_line(v) for key, v in stated if v and re.fullmatch(pattern, key)), None)
         for name, pattern in _KEYS.items()
     }
+
+
+def terms_among(stated: Sequence[tuple[str, str]]) -> Terms:
+    found = _by_name(stated)
     said = next(iter(words(found.pop("status") or "")), "")
     status = next((name for name, spellings in _STATUSES.items() if said in spellings), ACTIVE)
-    days = {name: date_or_none(found[name]) for name in ("review", "since")}
+    days = {name: date_or_none(found[name]) for name in _DAYS}
     return Terms(status, **found | days)
 
 

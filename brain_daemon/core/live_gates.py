@@ -1,5 +1,6 @@
 """The gates that a verdict must pass to be live. If any one is shut, it is on paper."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 from enum import StrEnum
 from statistics import fmean, median
@@ -47,7 +48,9 @@ class Scored(NamedTuple):
 
 
 def listed_bots(text: str) -> list[str]:
-    lines = (line.partition("#")[0].strip() for line in text.splitlines())
+    lines = (
+        line.partition("#")[0].strip() for line in unicodedata.normalize("NFC", text).splitlines()
+    )
     return list(dict.fromkeys(filter(None, lines)))
 
 

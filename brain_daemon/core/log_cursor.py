@@ -9,6 +9,8 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from brain_daemon.core.encoding import line_text
+
 MAX_LINE_BYTES = 256_000
 EDGE_BYTES = 256
 _BATCH_LINES = 200
@@ -91,9 +93,9 @@ def batches(cursor: Cursor, data: bytes) -> Iterator[Batch]:
 
 def is_whole_object(line: bytes) -> bool:
     """A bot may write each newline before its line, and then the last line never gets one."""
+    last = line.rstrip().rpartition(b"\r")[2]  # Lines that end in CR alone come as one.
     try:
-        is_closed = line.rstrip().endswith(b"}")
-        return is_closed and isinstance(json.loads(line.decode("utf-8-sig", "replace")), dict)
+        return last.endswith(b"}") and isinstance(json.loads(line_text(last)), dict)
     except (ValueError, RecursionError):
         return False
 

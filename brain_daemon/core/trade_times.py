@@ -1,5 +1,6 @@
 """When a trade was made, and until when a verdict on it is in time."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -13,16 +14,24 @@ _CLOCK_SKEW = timedelta(seconds=60)
 # A bot asks, and logs the same trade a moment later, or logs its fill after its order.
 _ONE_TRADE_LASTS = timedelta(hours=1)
 _LAST_SECOND = 1e11
+_COUNT = re.compile(r"\d{1,19}")
+_COMPACT = re.compile(r"(20\d\d[01]\d[0-3]\d)(\d{6})?")
+_YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.]")
 # When a trade ended whose outcome stands earlier in the log than the line at hand.
 EARLIER_IN_THE_LOG = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def time_of_trade(entry: Mapping[str, Any], zone: tzinfo) -> datetime | None:
     """From its `ts`: an ISO time, or seconds since 1970, or thousandths of them, and so on."""
-    seconds = number(entry.get("ts"))
+    written = str(entry.get("ts")).strip().upper()
+    # As text, nanoseconds have more digits than `number` takes.
+    seconds = float(written) if _COUNT.fullmatch(written) else number(entry.get("ts"))
+    if compact := _COMPACT.fullmatch(written):  # As a count, it would be centuries off, or 1970.
+        written, seconds = "T".join(filter(None, compact.groups())), None
     with suppress(ValueError, OverflowError, OSError):
         if seconds is None:
-            moment = datetime.fromisoformat(str(entry.get("ts")).strip().replace(" UTC", "Z"))
+            written = _YEAR_FIRST.sub(r"\1-\2-", written)
+            moment = datetime.fromisoformat(re.sub(" (?:UTC|GMT)$", "Z", written))
             return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(zone)
         while seconds > _LAST_SECOND:
             seconds /= 1000

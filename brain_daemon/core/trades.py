@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from brain_daemon.core import expressions
-from brain_daemon.core.encoding import valid_unicode
+from brain_daemon.core.encoding import line_text, valid_unicode
 from brain_daemon.core.errors import BrainError, UnreadableError
 from brain_daemon.core.expressions import OUTCOME_FIELDS
 from brain_daemon.core.log_cursor import MAX_LINE_BYTES
@@ -84,7 +84,7 @@ class BadLine(NamedTuple):
 
 def read_line(data: bytes, layout: Layout) -> Iterator[TradeLine | BadLine]:
     """Usually one. A bot that died in mid-line leaves a torn one, and its next on the same line."""
-    text = data.decode("utf-8-sig", "replace").strip()
+    text = line_text(data).strip()
     if len(data) > MAX_LINE_BYTES:
         yield BadLine(text, f"longer than {MAX_LINE_BYTES} bytes")
         return

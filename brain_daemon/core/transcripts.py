@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from brain_daemon.core.encoding import valid_unicode
+from brain_daemon.core.encoding import line_text, valid_unicode
 
 CONTEXT_TAG = "brain-context"
 _OUR_CONTEXT = re.compile(rf"<{CONTEXT_TAG}>.*?(?:</{CONTEXT_TAG}>|\Z)", re.S)
@@ -23,6 +23,10 @@ class Turn(NamedTuple):
     touched: frozenset[str] = frozenset()
 
 
+# Stands for a line that was too long to read, which may have shown any note.
+UNREAD = Turn("tool", "", touched=frozenset({"brainctl"}))
+
+
 def turns(lines: Iterable[bytes]) -> Iterator[Turn]:
     """The format is not stable, so a line that does not fit is passed over."""
     for line in lines:
@@ -38,7 +42,7 @@ def turns(lines: Iterable[bytes]) -> Iterator[Turn]:
 
 def row_of(line: bytes) -> dict[str, Any] | None:
     try:
-        row = json.loads(line.decode("utf-8-sig", "replace"))
+        row = json.loads(line_text(line))
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None

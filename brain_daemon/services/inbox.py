@@ -20,7 +20,7 @@ from brain_daemon import files
 from brain_daemon.core.errors import BrainError, StoreError, UnavailableError, UnreadableError
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.secrets import redacted
-from brain_daemon.core.words import text_hash
+from brain_daemon.core.words import fold, text_hash
 from brain_daemon.services import filing
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.signals import Progress, Topic
@@ -246,8 +246,8 @@ async def _file(brain: Brain, lane: Lane, drop: Drop, data: bytes, origin: Origi
     if not await off_loop(drop.is_unchanged):
         return _hold(drop.name, "it changed while it was read", 0)
     folder, _, rest = drop.name.partition("/")
-    known = {name.lower(): name for name in brain.settings.domain_keywords}
-    domain = (folder if lane is Lane.LINKS else known.get(folder.lower())) if rest else None
+    known = {fold(name): name for name in brain.settings.domain_keywords}
+    domain = (folder if lane is Lane.LINKS else known.get(fold(folder))) if rest else None
     if isinstance(document, list):
         await filing.keep_original(brain, data, origin.name)
         await queue_links(brain, document, domain)

@@ -1,5 +1,6 @@
 """The kinds of value that settings take, each with its check and its error's wording."""
 
+import ast
 import re
 from datetime import date
 from pathlib import Path
@@ -21,6 +22,8 @@ from brain_daemon.core.values import read_date
 
 
 def _absolute(path: Path) -> Path:
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a NUL character")
     try:
         expanded = path.expanduser()
     except RuntimeError as error:
@@ -38,9 +41,11 @@ def log_name(log: str) -> str:
 
 def _condition(text: str) -> str:
     try:
-        expressions.parse(text)
+        tree = expressions.parse(text)
     except UsageError as error:
         raise ValueError(str(error)) from error
+    if isinstance(tree, ast.Tuple) and re.search(r"\d,\d", text):  # A pair, and always true.
+        raise ValueError("decimals take a point, as in 0.80")
     return text
 
 

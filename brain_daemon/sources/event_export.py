@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from brain_daemon.core.encoding import line_text
+from brain_daemon.sources import json_lines
+
 Row = dict[str, Any]
 
 
@@ -25,16 +28,19 @@ class EventExport:
                 yield from (edge for edge in edges if isinstance(edge, dict))
 
     def _lines(self) -> Iterator[Row]:
-        with self._path.open("rb") as stream:
-            encoding = "utf-16" if stream.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        with self._path.open(encoding=encoding, errors="replace") as text:
-            for number, line in enumerate(text, 1):
-                if not line.strip():
-                    continue
-                try:
-                    row = json.loads(line)
-                except (ValueError, RecursionError):
-                    row = None
-                yield (
-                    row if isinstance(row, dict) else {"fault": f"line {number} is no JSON object"}
-                )
+        for number, line in enumerate(json_lines.lines(self._path), 1):
+            if line is None:
+                yield {"fault": f"line {number} {json_lines.TOO_LONG}"}
+            elif text := line_text(line).strip():
+                yield _row(text, number)
+
+
+def _row(text: str, number: int) -> Row:
+    try:
+        row = json.loads(text)
+    except RecursionError:
+        return {"fault": f"line {number} is too deeply nested"}
+    except ValueError:
+        row = None
+    hint = "; write one event a line, and no array" * text.startswith("[")
+    return row if isinstance(row, dict) else {"fault": f"line {number} is no JSON object{hint}"}

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from brain_daemon import files
 from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError
 from brain_daemon.core.secrets import redacted
-from brain_daemon.core.words import text_hash
+from brain_daemon.core.words import fold, text_hash
 
 __all__ = ["Item", "Source", "UnreadableError"]
 GROUP = "brain_daemon.sources"
@@ -145,9 +145,7 @@ class Source:
             self.faults[count:] = [f"{path.name}: {fault}" for fault in self.faults[count:]]
 
     def is_me(self, name: str | None) -> bool:
-        return bool(name) and str(name).casefold() in map(
-            str.casefold, self.option("me", list[str]())
-        )
+        return bool(name) and fold(str(name)) in map(fold, self.option("me", list[str]()))
 
 
 class OptionError(UnreadableError):
@@ -159,4 +157,6 @@ def reason_of(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, BrainError | OSError):
         return str(error)
+    if isinstance(error, MemoryError | RecursionError):
+        return "it is too large or too deeply nested to read"
     return f"the reader failed on it ({type(error).__name__}: {str(error)[:200]})"

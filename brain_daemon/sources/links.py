@@ -16,10 +16,10 @@ _LINK_LINE = re.compile(
 
 
 def read_shortcut(data: bytes) -> Document:
-    found = re.search(r"(?im)^[ \t]*URL[ \t]*=[ \t]*(\S.*?)[ \t]*$", decode(data).text)
+    found = re.search(r"(?im)^[ \t]*URL[ \t]*=[ \t]*(\S.*)", decode(data).text)
     if found is None:
         raise UnreadableError("the shortcut has no URL= line")
-    return Document("links", links=[found[1]])
+    return Document("links", links=[found[1].rstrip()])
 
 
 def write_shortcut(url: str) -> bytes:
@@ -28,6 +28,10 @@ def write_shortcut(url: str) -> bytes:
 
 def read_webloc(data: bytes) -> Document:
     try:
+        if not data.startswith(b"bplist"):  # An editor leaves the declared encoding as it was.
+            data = re.sub(
+                r"^\s*(?:<\?xml[^>]*>\s*)?", "<?xml version='1.0'?>", decode(data).text
+            ).encode()
         return Document("links", links=[plistlib.loads(data)["URL"].strip()])
     except Exception as error:  # plistlib lets the XML parser's own errors through.
         raise UnreadableError("the .webloc is damaged, or has no URL") from error

@@ -63,8 +63,8 @@ def _of_folder(path: Path) -> str | None:
 def _of_archive(path: Path) -> str | None:
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         names = "\n".join(archive.namelist())
-        if re.search(r"(?m)data/tweets?\.js$", names):
+        if re.search(r"(?im)data/tweets?\.js$", names):
             return "x"
-        if re.search(r"(?m)(?:^_chat|WhatsApp.*)\.txt$", names):
+        if re.search(r"(?im)(?:^_chat|WhatsApp.*)\.txt$", names):
             return "whatsapp"
     return None

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from brain_daemon.core import transcripts
+from brain_daemon.core.encoding import line_text
 from brain_daemon.core.errors import UnreadableError
 from brain_daemon.home import claude_folder
+from brain_daemon.sources import json_lines
 from brain_daemon.urgency import give_way
 
 # A longer line holds a pasted file or an image, and is passed over.
@@ -32,15 +34,14 @@ class TranscriptFolder:
         """A file that cannot be read, or has no line that can, is noted among the faults."""
         is_empty, has_rows = True, False
         try:
-            with path.open("rb") as stream:
-                while line := stream.readline(MAX_LINE_BYTES):
-                    give_way()
-                    is_empty = is_empty and not line.strip()
-                    if row := transcripts.row_of(line):
-                        has_rows = True
-                        yield row
+            for line in json_lines.lines(path, MAX_LINE_BYTES):
+                give_way()
+                is_empty = is_empty and line is not None and not line_text(line).strip()
+                if line and (row := transcripts.row_of(line)):
+                    has_rows = True
+                    yield row
         except OSError as error:
             self.faults.append(f"{path} was not read: {error.strerror}.")
         else:
             if not is_empty and not has_rows:
-                self.faults.append(f"{path} was not read: a transcript is lines of JSON, in UTF-8.")
+                self.faults.append(f"{path} was not read: a transcript is one JSON object a line.")

@@ -88,8 +88,8 @@ async def test_what_cannot_be_read_or_judged_says_so(do, box):
     with pytest.raises(BrainError, match=r"cannot be read .* agents\.transcripts"):
         await do.job("drift")
     talk(box, 0)
-    save(box, "wide", []).write_text('{"type": "assistant"}\n', "utf-16")
-    assert "wide.jsonl was not read" in (await do.job("drift"))["notices"][0]
+    save(box, "prose", []).write_text("It is no transcript.\n")
+    assert "prose.jsonl was not read" in (await do.job("drift"))["notices"][0]
     reply = await do("drift")
     assert (reply["baseline_days"], reply["days"][0]["drifted"]) == (1, None)
     with pytest.raises(BrainError, match="has no sample"):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from brain_daemon.core.encoding import decode, marked_encoding
+from brain_daemon.core.encoding import decode, marked_encoding, wide_encoding
 from brain_daemon.core.words import text_hash
 from brain_daemon.sources import sniffing
 from brain_daemon.sources.items import Item, Source, UnreadableError, reason_of
@@ -71,7 +71,7 @@ def _messages(path: Path, *, is_single: bool) -> Iterator[bytes]:
         start = stream.read(1000)
         if is_single or not start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"From "):
             data = start + stream.read(MAX_MESSAGE_BYTES)
-            if marked_encoding(data):  # Saved by an editor.
+            if marked_encoding(data) or wide_encoding(data):  # Saved by an editor.
                 data = decode(data).text.encode()
                 if not is_single and data.lstrip().startswith(b"From "):
                     raise UnreadableError("it was saved as UTF-16, which no mailbox is")
