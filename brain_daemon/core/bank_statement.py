@@ -38,7 +38,7 @@ _NUMERIC_DATE = re.compile(
 )
 _UNIT = r"[A-Z]{0,3}[$€£¥₹₩₪₺]|[A-Z]{3}|kr\.?|zł|Kč|Fr\.|Rs\.?"
 _FIGURE = re.compile(
-    rf"'?(?P<before>[-−–+(\s]*(?P<unit>{_UNIT})?[-−–+(\s]*)"
+    rf"(?=(?s:.){{1,60}}$)'?(?P<before>[-−–+(\s]*(?P<unit>{_UNIT})?[-−–+(\s]*)"
     r"(?P<digits>[.,]?\d(?:[\d.,'’\s]*\d)?)"
     rf"(?P<after>[-−+)\s]*(?P<unit_after>{_UNIT})?[-−+)\s]*(?P<way>(?i:[cd]r?|[sh]))?\.?)"
 )
@@ -211,6 +211,10 @@ def _spelled(text: str) -> date | None:
 
 def _table(text: str, columns: object) -> _Table:
     readings = [_rows(text, delimiter) for delimiter in ",;\t|"]
+    if text and not any(readings):
+        raise UnreadableError(
+            f"a cell is longer than {csv.field_size_limit():,} characters, or a quote is left open"
+        )
     if columns is None:
         for rows in readings:
             for at, (_, header) in enumerate(rows[:_HEADER_WITHIN]):

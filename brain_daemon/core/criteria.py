@@ -64,6 +64,10 @@ def results(outcomes: Iterable[tuple[float | None, bool | None]]) -> Results:
 def expression(criterion: str) -> str:
     """Raises UsageError, with the reason, for a criterion that only the owner can judge."""
     text = " ".join(criterion.casefold().strip("`").split())
+    if len(text) > expressions.MAX_CHARS:
+        raise UsageError(f"it is longer than {expressions.MAX_CHARS} characters")
+    if "(" not in text and (comma := re.search(r"\d+,\d{1,2}\b", text)):
+        raise UsageError(f"`{comma[0]}` has a decimal comma; write it with a point")
     for part in re.split(r"\b(?:and|or|after)\b", text):
         if "%" in part and "rate" not in part:
             raise UsageError("only win_rate is a percentage; profit is in dollars")

@@ -5,6 +5,7 @@ import math
 import operator
 import re
 import threading
+import unicodedata
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
@@ -14,10 +15,12 @@ import simpleeval
 from brain_daemon.core.errors import BrainError, UsageError
 
 MAX_CHARS = 1000
+_MAX_NESTING = 100
 OUTCOME_FIELDS = ("pnl", "won")
 _LITERALS = {"true": True, "false": False, "null": None}
 _TYPOGRAPHY = str.maketrans(
-    {"“": '"', "”": '"', "‘": "'", "’": "'", "≥": ">=", "≤": "<=", "≠": "!="}
+    {"“": '"', "”": '"', "‘": "'", "’": "'", "≥": ">=", "≤": "<=", "≠": "!=", "−": "-"}
+    | {"\u00a0": " "}
 )
 _NUMERAL = re.compile(r"\s*[-+]?(?:\d{1,15}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?\s*")
 
@@ -35,11 +38,16 @@ def number(value: Any) -> float | None:
     return None
 
 
+def _folded(text: str) -> str:
+    """Case, Unicode form and the kind of space do not count."""
+    return unicodedata.normalize("NFC", text).casefold().replace("\u00a0", " ")
+
+
 def _comparable(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     as_number = number(value)
-    text = value.strip().casefold()
+    text = _folded(value).strip()
     return _LITERALS.get(text, text) if as_number is None else as_number
 
 
@@ -63,7 +71,7 @@ def _ordering(apply: Callable[..., Any]) -> Callable[..., Any]:
 
 def _contains(part: Any, whole: Any) -> bool:
     if isinstance(whole, str):
-        return str(part).casefold() in whole.casefold()
+        return _folded(str(part)) in _folded(whole)
     if not isinstance(whole, list | tuple | set | dict):
         raise UndecidedError(f"{whole!r:.40} is neither a list nor text")
     return any(_comparable(part) == _comparable(member) for member in whole)
@@ -110,6 +118,8 @@ def parse(expression: str) -> ast.expr:
         raise UsageError(
             f'it does not parse{where}; write it like: price * 2 > 0.80 and side == "up"'
         ) from error
+    if _depth(tree) > _MAX_NESTING:
+        raise UsageError(f"it is nested more than {_MAX_NESTING} levels deep")
     for node in ast.walk(tree):
         unknown_call = isinstance(node, ast.Call) and ast.unparse(node.func) not in _FUNCTIONS
         if unknown_call or not isinstance(node, _SYNTAX):
@@ -117,6 +127,14 @@ def parse(expression: str) -> ast.expr:
                 "only comparisons, and, or, not, in, arithmetic, abs, min and max are allowed"
             )
     return tree
+
+
+def _depth(tree: ast.AST) -> int:
+    """Level by level, since what is too deep to evaluate is too deep to recurse through."""
+    depth, level = 0, [tree]
+    while level := [child for node in level for child in ast.iter_child_nodes(node)]:
+        depth += 1
+    return depth
 
 
 @lru_cache(maxsize=1024)

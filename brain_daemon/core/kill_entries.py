@@ -100,8 +100,7 @@ def parse(text: str) -> list[Entry]:
     # An underlined "heading" here is a reason with a rule drawn under it.
     headings = [heading for heading in shape.headings if heading.line_count == 1]
     titles = dict(_entry_titles(shape, headings))
-    ends = [h.line for h in headings if h.line in titles or not _is_subsection(h, headings, titles)]
-    starts = sorted({*titles, *ends, len(shape.lines)})
+    starts = sorted({*titles, *_outside_entries(headings, titles), len(shape.lines)})
     entries = [
         _entry(shape, titles[start], _extent(shape, range(start, end)))
         for start, end in pairwise(starts)
@@ -120,9 +119,14 @@ def _extent(shape: Outline, lines: range) -> range:
     return range(lines.start, next(outside, lines.stop))
 
 
-def _is_subsection(heading: Heading, headings: list[Heading], titles: dict[int, str]) -> bool:
-    above = [h for h in headings if h.line < heading.line and h.level < heading.level]
-    return bool(above) and above[-1].line in titles
+def _outside_entries(headings: list[Heading], titles: dict[int, str]) -> Iterator[int]:
+    """The lines of the headings that are no entry's subsection."""
+    above: list[Heading] = []
+    for heading in headings:
+        above = [h for h in above if h.level < heading.level]
+        if not above or above[-1].line not in titles:
+            yield heading.line
+        above.append(heading)
 
 
 def _entry_titles(shape: Outline, headings: list[Heading]) -> Iterator[tuple[int, str]]:

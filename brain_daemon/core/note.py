@@ -1,14 +1,16 @@
 """Read a note as Obsidian does: frontmatter, title, aliases, tags and links."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 from urllib.parse import unquote
 
 import yaml
 
-from brain_daemon.core import markdown, testimony
+from brain_daemon.core import hypotheses, markdown, testimony
 from brain_daemon.core.chunking import Chunk, chunks
 from brain_daemon.core.daily_line import without_line
 from brain_daemon.core.encoding import valid_unicode
@@ -22,6 +24,7 @@ from brain_daemon.core.words import one_line
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M)
 _MAX_FRONTMATTER_CHARS = 64_000
 _MAX_FRONTMATTER_NESTING = 50
+_TOO_MUCH = "its frontmatter is too large or too deeply nested, and is read as text"
 # A template's `created: {{date}}` is no YAML, and no fault either.
 _TEMPLATE_FIELD = re.compile(r"\{\{[^{}\n]*\}\}|<%[^<\n]*%>")
 _PRIVATE_LINE = re.compile(r"""(?im)^\W*private["']?\s*[:=]\s*["']?(\w*)""")
@@ -94,6 +97,8 @@ def parse(text: str, path: str = "") -> Note:
     told = None if is_in_doubt else testimony.read(path, properties, marked, shape)
     if told and told.statements:
         problem = problem or next(testimony.faults(properties), None)
+    if told and told.terms:
+        problem = problem or next(hypotheses.faults(properties, shape), None)
     headline = told and told.headline
     days = (date_or_none(testimony.first(properties, key)) for key in ("verified", "date"))
     first = next((h.text for h in shape.headings[:1] if h.level == 1), "")
@@ -113,8 +118,9 @@ def parse(text: str, path: str = "") -> Note:
         chunks=chunks(outline("\n".join(stated)), title) + chunks(shape, title),
         aliases=_distinct(_listed(properties, "aliases", "alias", ",")),
         tags=_distinct(
-            tag.lstrip("#").casefold()
-            for tag in [*_listed(properties, "tags", "tag", r"[,\s]"), *_TAG.findall(prose)]
+            _composed(tag).lstrip("#").casefold()
+            for tag in _listed(properties, "tags", "tag", r"[,;\s]")
+            + _TAG.findall(_composed(prose))
         ),
         links=_distinct(link_targets(f"{described}\n{prose}")),
         capture_id=next(iter(properties.get("capture_id", [])), None),
@@ -129,20 +135,29 @@ def parse(text: str, path: str = "") -> Note:
     )
 
 
+def _composed(text: str) -> str:
+    """An accent that is a character of its own is no letter, and would end a tag."""
+    return unicodedata.normalize("NFC", text)
+
+
 def _properties(header: str) -> tuple[dict[str, list[str]], str | None]:
     """Each property's values as text. Nothing is converted, so `title: no` stays "no"."""
     if not header.strip():
         return {}, None
     try:
         if len(header) > _MAX_FRONTMATTER_CHARS or _nesting(header) > _MAX_FRONTMATTER_NESTING:
-            return {}, "its frontmatter is too large or too deeply nested, and is read as text"
+            return {}, _TOO_MUCH
         loaded = yaml.load(header, _LOADER)
     except (yaml.YAMLError, UnicodeError) as error:
+        if "maximum nesting" in str(error):  # The C scanner looks ahead, and may get there first.
+            return {}, _TOO_MUCH
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 2}" if mark else ""
         return {}, f"its frontmatter is not valid YAML{where}, and is read as text"
     if loaded and not isinstance(loaded, dict):
         return {}, "its frontmatter is not a list of `key: value` lines, and is read as text"
+    if any(size > 2 * _MAX_FRONTMATTER_CHARS for size in accumulate(_sizes(loaded or {}))):
+        return {}, "its frontmatter's aliases unfold to too much, and it is read as text"
     return {
         valid_unicode(key).lower(): _texts(value) for key, value in (loaded or {}).items()
     }, None
@@ -158,6 +173,11 @@ def _nesting(header: str) -> int:
         if deepest > _MAX_FRONTMATTER_NESTING:
             break
     return deepest
+
+
+def _sizes(loaded: dict[str, Any]) -> Iterator[int]:
+    for value in loaded.values():
+        yield from (1 + len(item) for item in (value if isinstance(value, list) else [value]))
 
 
 def _texts(value: Any) -> list[str]:

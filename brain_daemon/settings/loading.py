@@ -18,6 +18,10 @@ from brain_daemon.core.errors import ConfigError, UnreadableError
 from brain_daemon.core.secrets import redacted
 from brain_daemon.settings.schema import Settings
 
+_MAX_BYTES = 1_000_000
+_MAX_NESTING = 50
+_DEEP_KEY = re.compile(rf"(?m)^[ \t\[]*(?:[\w-]+\.){{{_MAX_NESTING + 1}}}")
+
 
 class _FromEnvironment(BaseSettings, Settings):  # type: ignore[misc]
     """The same fields, in the form that pydantic-settings reads the environment for."""
@@ -58,22 +62,50 @@ def with_changes(path: Path, changes: Mapping[str, Any]) -> str:
 
 def _read(path: Path) -> Decoded:
     try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise UnreadableError(f"it is larger than {_MAX_BYTES // 10**6} MB")
         return decode(path.read_bytes())
     except (OSError, UnreadableError) as error:
         raise ConfigError(f"Cannot read {path}: {error}") from error
 
 
 def _toml(text: str, path: Path) -> dict[str, Any]:
+    too_deep = ConfigError(f"{path} is nested more than {_MAX_NESTING} levels deep.")
+    if _DEEP_KEY.search(text):  # The parser's time grows with the square of a key's parts.
+        raise too_deep
     try:
-        return tomllib.loads(text)
+        tables = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
     except tomllib.TOMLDecodeError as error:
         where = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(where[1]) - 1] if where else text.rstrip().split("\n")[-1]
         raise ConfigError(
-            f"{path} is not valid TOML: {error}\n  {line.strip()}\n"
-            'Text goes in straight quotes (key = "value"), decimals take a point, '
-            "and each table and key appears once."
+            f"{path} is not valid TOML: {error}\n  {line.strip()[:200]}\n{_advice(line)}"
         ) from None
+    except ValueError:
+        raise ConfigError(f"{path} holds a number that is too long to read.") from None
+    if _is_deeper(tables, _MAX_NESTING):
+        raise too_deep
+    return tables
+
+
+def _advice(line: str) -> str:
+    if "\u00a0" in line:
+        return "That line has a no-break space. Type an ordinary one in its place."
+    if re.search(r"=\s*(?:True|False|TRUE|FALSE)\b", line):
+        return "Write true and false in lower case."
+    return (
+        'Text goes in straight quotes (key = "value"), decimals take a point, '
+        "and each table and key appears once."
+    )
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    members = value.values() if isinstance(value, dict) else value
+    return levels < 0 or any(_is_deeper(member, levels - 1) for member in members)
 
 
 def _environment() -> dict[str, Any]:

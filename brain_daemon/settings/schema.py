@@ -267,6 +267,8 @@ class EventSettings(Section):
 class AgentSettings(Section):
     result_chars: int = Field(20_000, ge=4000)
     """The most that one MCP tool's result may hold."""
+    events_per_minute: int = Field(6000, ge=1)
+    """How many events and proposals all agents together may send in a minute. More are refused."""
     warm_minutes: Seconds = 30
     """How long a session's start, or a prompt, keeps the judge in memory."""
     transcripts: Folder | None = None

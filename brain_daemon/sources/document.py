@@ -2,6 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from brain_daemon.core.errors import UnreadableError
+
+MAX_TEXT_BYTES = 5_000_000
+
+
+def check_length(size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise UnreadableError(f"it holds more than {MAX_TEXT_BYTES // 10**6} MB of text; split it")
+
 
 @dataclass(frozen=True)
 class Origin:

@@ -11,10 +11,13 @@ from brain_daemon.sources.markup import to_markdown
 
 # Pages this short are kept whole: there is little to strip, and much to lose by a wrong guess.
 _SHORT_PAGE_CHARS = 1500
+_MAX_TAGS = 1_000_000
 _FURNITURE = "//script | //style | //noscript | //template | //nav | //footer | //svg | //head"
 
 
 def read(html: str) -> Document:
+    if html.count("<") > _MAX_TAGS:
+        raise UnreadableError(f"the page has more than {_MAX_TAGS:,} tags; save it as text")
     # lxml refuses text that still declares an encoding, and trafilatura a bare fragment.
     html = re.sub(r"^\s*<\?xml[^>]*>", "", html)
     if "<html" not in html.lower():

@@ -20,9 +20,9 @@ from brain_daemon.core.events import timestamp
 from brain_daemon.core.secrets import redact_json
 from brain_daemon.core.words import one_line, text_hash
 from brain_daemon.core.write_policy import MAX_SUMMARY_CHARS, size_of
+from brain_daemon.sources import memory_cap
 from brain_daemon.sources.items import GROUP, MAX_TEXT_CHARS, Item, Source, reason_of
 
-_MAX_MEMORY_BYTES = 4 << 30
 _NICENESS = 10
 
 
@@ -75,9 +75,9 @@ def main() -> None:
     # Nothing that a reader prints, or a program that it starts, may land among the items.
     output = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    with suppress(ValueError, OSError):  # macOS refuses a memory limit.
+    with suppress(OSError):
         os.nice(_NICENESS)
-        resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
+    memory_cap.set_backstop(resource.RLIMIT_DATA, memory_cap.SOURCE_BYTES)
     try:
         ending = json.dumps(_run(request, output))
     except Exception as error:  # noqa: BLE001 - a library's own error on a broken file

@@ -20,11 +20,9 @@ from brain_daemon.core.markdown import inert
 from brain_daemon.core.secrets import redact, redacted
 from brain_daemon.core.sentences import sentences
 from brain_daemon.core.words import one_line, text_hash
-from brain_daemon.sources import formats
-from brain_daemon.sources.document import Distilled, Document, Origin
+from brain_daemon.sources import formats, memory_cap
+from brain_daemon.sources.document import Distilled, Document, Origin, check_length
 
-MAX_TEXT_BYTES = 5_000_000
-_MAX_MEMORY_BYTES = 2 << 30
 _MAX_TITLE_CHARS = 100
 # Invisible characters could split a secret so that the scan misses it.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff]")
@@ -32,8 +30,7 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff]")
 
 def distil(document: Document, origin: Origin, keywords: Mapping[str, Sequence[str]]) -> Distilled:
     plain = _cleaned(document.text)
-    if len(plain.encode()) > MAX_TEXT_BYTES:
-        raise UnreadableError(f"it holds more than {MAX_TEXT_BYTES // 10**6} MB of text; split it")
+    check_length(len(plain.encode()))
     if not plain.strip():
         raise UnreadableError("it holds no text")
     text, redactions = redact(plain)
@@ -94,14 +91,11 @@ def _outcome(request: dict[str, Any], data: bytes) -> dict[str, Any]:
 
 def main() -> None:
     request = json.loads(sys.stdin.buffer.readline())
+    seconds = int(request["seconds"]) + 2
     # The CPU limit ends this process even when the daemon that would have is gone.
-    limits = {
-        resource.RLIMIT_AS: _MAX_MEMORY_BYTES,
-        resource.RLIMIT_CPU: int(request["seconds"]) + 2,
-    }
-    for kind, limit in limits.items():
-        with suppress(ValueError, OSError):  # macOS refuses a memory limit.
-            resource.setrlimit(kind, (limit, limit))
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+    memory_cap.set_backstop(resource.RLIMIT_AS, memory_cap.DOCUMENT_BYTES)
     with redirect_stdout(sys.stderr):
         outcome = _outcome(request, sys.stdin.buffer.read())
     json.dump(outcome, sys.stdout)

@@ -1,12 +1,13 @@
 """PDF, through PDFium."""
 
 import re
+from collections.abc import Iterator
 
 import pypdfium2
 
 from brain_daemon.core.encoding import unix_lines
 from brain_daemon.core.errors import UnreadableError
-from brain_daemon.sources.document import Document
+from brain_daemon.sources.document import Document, check_length
 
 # A scan often has a page number or a stamp as its only text.
 _MIN_LETTERS_ON_A_SCANNED_PAGE = 20
@@ -17,7 +18,7 @@ _LINE_END_HYPHEN = re.compile("[\x02\ufffe](?=(.?))", re.S)
 def read(data: bytes) -> Document:
     try:
         pdf = pypdfium2.PdfDocument(data)
-        pages = [_rejoined(page.get_textpage().get_text_range()) for page in pdf]
+        pages = list(_pages(pdf))
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise UnreadableError("the PDF is encrypted; drop a copy with no password") from error
@@ -37,6 +38,15 @@ def read(data: bytes) -> Document:
         "" if _PLACEHOLDER_TITLE.search(title) else title,
         {"author": described.get("Author", "")},
     )
+
+
+def _pages(pdf: pypdfium2.PdfDocument) -> Iterator[str]:
+    """Many pages can share one stream, so a small file may hold text without end."""
+    size = 0
+    for page in pdf:
+        text = _rejoined(page.get_textpage().get_text_range())
+        check_length(size := size + len(unix_lines(text)))
+        yield text
 
 
 def _rejoined(text: str) -> str:

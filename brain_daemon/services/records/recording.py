@@ -1,14 +1,17 @@
 """Record outside events under the write policy, and list the log."""
 
+import math
 from datetime import time
 from typing import Any, Literal
 
+import anyio
 from pydantic import BaseModel, Field
 
 from brain_daemon.core import write_policy
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import BRAIN_SOURCE, Channel, Event, NewEvent, moment_or_none
 from brain_daemon.core.governance import PROPOSAL_SOURCE, Link
+from brain_daemon.core.rate import LastMinute
 from brain_daemon.core.words import text_hash
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.operation import (
@@ -67,7 +70,23 @@ async def _record(call: Call, request: RecordRequest) -> RecordReply:
     )
 
 
+class _FromAgents(LastMinute):
+    """Of all of them together, since each can give itself any name."""
+
+
+def _keep_the_rate(brain: Brain) -> None:
+    """The log cannot be rewritten, so an agent in a loop must not be able to fill it."""
+    most = brain.settings.agents.events_per_minute
+    if wait := brain.state(_FromAgents).admit(anyio.current_time(), most):
+        raise BrainError(
+            f"Agents have sent {most:,} events in the last minute (agents.events_per_minute). "
+            f"Try again in {math.ceil(wait)} s."
+        )
+
+
 async def store(brain: Brain, request: RecordRequest, channel: Channel) -> event_log.Appended:
+    if channel == Channel.AGENT:
+        _keep_the_rate(brain)
     mode, kind = brain.settings.events.policy, request.type
     if write_policy.size_of(request.payload) <= _CHECKED_AT_ONCE_BYTES:
         payload = write_policy.admitted(kind, request.payload, mode)

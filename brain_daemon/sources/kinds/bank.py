@@ -7,6 +7,7 @@ from pathlib import Path
 
 from brain_daemon.core import bank_statement
 from brain_daemon.core.encoding import decode
+from brain_daemon.sources import whole_files
 from brain_daemon.sources.items import Item, Source
 
 
@@ -15,7 +16,7 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def _file(source: Source, path: Path) -> Iterator[Item]:
-    text, repeats = decode(path.read_bytes()).text, Counter[str]()
+    text, repeats = decode(whole_files.read(path)).text, Counter[str]()
     rows = bank_statement.transactions(text, source.options, source.faults)
     for day, amount, currency, description in rows:
         # Two coffees on one day are two, and the same two in an overlapping statement are not more.

@@ -18,10 +18,13 @@ from brain_daemon import files
 from brain_daemon.core.encoding import decode
 from brain_daemon.core.secrets import redacted
 from brain_daemon.core.words import text_hash
+from brain_daemon.sources import time_cap, whole_files
 from brain_daemon.sources.items import Item, Source, UnreadableError
 
 _DAYS_BACK, _DAYS_AHEAD = 365, 365
 _MOST_OF_A_SERIES = 2000
+_SECONDS_FOR_A_SERIES = 20
+_ENDLESS = f"its rule repeats too often, or never, to be worked out in {_SECONDS_FOR_A_SERIES} s"
 _FAULTS_KEPT = 20
 _DAMAGE = (ValueError, KeyError, AttributeError, TypeError, OverflowError)
 _LATEST = datetime(2100, 1, 1, tzinfo=UTC)
@@ -75,8 +78,9 @@ def _is_ahead(source: Source, item: Item) -> bool:
 
 
 def _calendars(path: Path) -> list[Any]:
+    text = decode(whole_files.read(path)).text.strip()
     # A space before a fold is part of the value.
-    text = re.sub(r"(?<![ \t])[ \t]+\n(?![ \t])", "\n", decode(path.read_bytes()).text.strip())
+    text = re.sub(r"(?<![ \t])[ \t]+\n(?![ \t])", "\n", text)
     if "BEGIN:VCALENDAR" not in text[:200].upper():
         raise UnreadableError("it is no calendar: it does not start with BEGIN:VCALENDAR")
     if "END:VCALENDAR" not in text[-200:].upper():
@@ -101,9 +105,12 @@ def _items(source: Source, path: Path, doubted: list[str]) -> Iterator[Item]:
             try:
                 _require_known_zones(events)
                 revision = max(map(_revision, events))
-                for item in list(_series(source, calendar, events)):
+                with time_cap.capped(_SECONDS_FOR_A_SERIES, _ENDLESS):
+                    occurrences = list(_series(source, calendar, events))
+                for item in occurrences:
                     yield replace(item, is_own=item.is_own and is_own, revision=revision)
-            except _DAMAGE as error:
+            except (*_DAMAGE, TimeoutError) as error:
+                source.keep_alive()
                 doubted.append(uid if "UID" in events[0] else "")
                 source.faults.append(_fault(events[0], error))
         for task in calendar.walk("VTODO"):
@@ -156,10 +163,14 @@ def _series(source: Source, calendar: Any, events: list[Any]) -> Iterator[Item]:
 
 def _occurrences(source: Source, calendar: Any, events: list[Any], rules: list[Any]) -> list[Any]:
     """A series that ends is taken from its start, and an endless one for a span around today."""
+
+    def begins(event: Any) -> datetime:
+        return _moment(source, event["DTSTART"].dt)
+
     alone = calendar.copy()
     alone.subcomponents = events
     query: Any = recurring_ical_events.of(alone)
-    first = min(_moment(source, event["DTSTART"].dt) for event in events) - timedelta(2)
+    first = min(map(begins, events)) - timedelta(2)
     if not rules:
         return list(query.between(first, _LATEST))
     # From midnight, or a day's occurrences would be numbered otherwise as the day goes on.
@@ -167,8 +178,12 @@ def _occurrences(source: Source, calendar: Any, events: list[Any], rules: list[A
     recent = today - timedelta(source.option("days_back", _DAYS_BACK))
     end = today + timedelta(source.option("days_ahead", _DAYS_AHEAD) + 1)
     ends = all(re.search("COUNT|UNTIL", str(rule)) for rule in rules)
+    is_dense = any(re.search("SECOND|MINUTE|HOUR", str(rule)) for rule in rules)
     for start in [first, recent, today] if ends else [recent, today]:
-        within = takewhile(lambda e: _moment(source, e["DTSTART"].dt) < end, query.after(start))
+        # `after` can stop early, but goes through the series from its start for each step.
+        coming = query.after(start) if is_dense else query.between(start, max(start, end))
+        coming = coming if is_dense else sorted(coming, key=begins)
+        within = takewhile(lambda event: begins(event) < end, coming)
         if len(found := list(islice(within, _MOST_OF_A_SERIES))) < _MOST_OF_A_SERIES:
             break
     return found

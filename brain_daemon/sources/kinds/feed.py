@@ -10,6 +10,7 @@ from typing import Any
 import feedparser
 
 from brain_daemon.core.encoding import decode
+from brain_daemon.sources import whole_files
 from brain_daemon.sources.items import Item, Source, UnreadableError
 from brain_daemon.sources.kinds.markup import text_of_html
 
@@ -23,7 +24,7 @@ def _file(source: Source, path: Path) -> Iterator[Item]:
     headers = {"content-location": source.url} if source.url else {}
     if "charset" in (source.media_type or "").lower():
         headers["content-type"] = str(source.media_type)
-    data = path.read_bytes()
+    data = whole_files.read(path)
     parsed = feedparser.parse(io.BytesIO(data.lstrip(b" \t\r\n")), response_headers=headers)
     if not parsed.get("version"):
         raise UnreadableError("it is neither RSS nor Atom")

@@ -1,6 +1,7 @@
 """WhatsApp exports, as text or zipped."""
 
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
@@ -8,9 +9,10 @@ from pathlib import Path
 
 from brain_daemon.core import whatsapp
 from brain_daemon.core.encoding import decode
+from brain_daemon.sources import whole_files
 from brain_daemon.sources.items import Item, Source, UnreadableError
 
-_TITLE = re.compile(r"WhatsApp[ -]Chat (?:with|mit|-) (.+?)(?: ?\(\d+\))?")
+_TITLE = re.compile(r"WhatsApp[ -]Chat (?:with|mit|-) (.+?)(?: ?\(\d+\))?", re.I)
 
 
 def read(source: Source) -> Iterator[Item]:
@@ -19,15 +21,16 @@ def read(source: Source) -> Iterator[Item]:
 
 def _text(path: Path) -> str:
     if path.suffix.lower() != ".zip":
-        return decode(path.read_bytes()).text
+        return decode(whole_files.read(path)).text
     if not zipfile.is_zipfile(path):
         raise UnreadableError("the archive is damaged or cut short")
     with zipfile.ZipFile(path) as archive:
         for name in archive.namelist():
-            if name.endswith(".txt") and whatsapp.is_an_export(
-                (text := decode(archive.read(name)).text)[:8000], name
-            ):
-                return text
+            # The Finder packs a binary twin of each file.
+            if name.lower().endswith(".txt") and not name.startswith("__MACOSX/"):
+                text = decode(whole_files.unpacked(archive, name)).text
+                if whatsapp.is_an_export(text[:8000], name):
+                    return text
     raise UnreadableError("the archive holds no chat")
 
 
@@ -35,7 +38,7 @@ def _file(source: Source, path: Path) -> Iterator[Item]:
     repeats = Counter[str]()
     messages = list(whatsapp.messages(_text(path), source.options.get("date_order")))
     others = sorted({author for _, author, _ in messages if not source.is_me(author)})
-    named = _TITLE.fullmatch(path.stem)
+    named = _TITLE.fullmatch(unicodedata.normalize("NFC", path.stem))
     # By which a reply is told from a message in another chat.
     chat = named[1] if named else ", ".join(others[:10])
     for at, author, text in messages:

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from brain_daemon.core.encoding import decode
+from brain_daemon.sources import whole_files
 from brain_daemon.sources.items import Item, Source, UnreadableError
 
-POSTS = re.compile(r"(?:^|/)(?:tweets?|note-tweet)(?:-part\d+)?\.js$")
+POSTS = re.compile(r"(?:^|/)(?:tweets?|note-tweet)(?:-part\d+)?\.js$", re.I)
 
 
 def read(source: Source) -> Iterator[Item]:
@@ -23,13 +24,13 @@ def read(source: Source) -> Iterator[Item]:
 
 def _file(source: Source, path: Path) -> Iterator[Item]:
     if not zipfile.is_zipfile(path):
-        yield from _posts(source, path.read_bytes())
+        yield from _posts(source, whole_files.read(path))
         return
     with zipfile.ZipFile(path) as archive:
         if not (names := list(filter(POSTS.search, archive.namelist()))):
             raise UnreadableError("the archive holds no tweets.js")
         for name in names:
-            yield from _posts(source, archive.read(name))
+            yield from _posts(source, whole_files.unpacked(archive, name))
 
 
 def _posts(source: Source, script: bytes) -> Iterator[Item]:
