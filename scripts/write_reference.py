@@ -1,8 +1,11 @@
 """Write the tables of commands, methods and settings in docs/ from the code itself."""
 
+import ast
+import inspect
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import get_args, get_origin
 
@@ -47,6 +50,17 @@ def methods() -> Iterator[str]:
         yield f"| `{name}` | {', '.join(sorted(operation.callers))} | {params} | {reply} |"
 
 
+def _meanings(section: type) -> dict[str, object]:
+    """Pydantic can read these too, but would parse the source at every start."""
+    [declared] = ast.parse(inspect.getsource(section)).body
+    assert isinstance(declared, ast.ClassDef)
+    return {
+        ast.unparse(field.target): ast.literal_eval(below.value)
+        for field, below in pairwise(declared.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr)
+    }
+
+
 def settings() -> Iterator[str]:
     yield "| Key | Default | Meaning |\n|---|---|---|"
     for table, section in Settings.model_fields.items():
@@ -56,7 +70,7 @@ def settings() -> Iterator[str]:
             unset = "required" if field.is_required() else "unset" if field.default is None else ""
             default = unset or f"`{json.dumps(field.default, default=str)}`"
             name = f"{table}.NAME" if is_named else table
-            yield f"| `{name}.{key}` | {default} | {field.description} |"
+            yield f"| `{name}.{key}` | {default} | {_meanings(model)[key]} |"
 
 
 def pages() -> dict[Path, str]:

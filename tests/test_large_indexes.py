@@ -24,13 +24,13 @@ async def index(tmp_path):
 
 
 def unit_rows(count, seed):
-    rows = np.random.default_rng(seed).normal(size=(count, 48)).astype(np.float32)
+    rows = np.random.default_rng(seed).normal(size=(count, 384)).astype(np.float32)
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
 def put(db, first, rows):
     db.execute(
-        "CREATE VIRTUAL TABLE IF NOT EXISTS v USING vec0 (vector float[48] distance_metric=cosine)"
+        "CREATE VIRTUAL TABLE IF NOT EXISTS v USING vec0 (vector float[384] distance_metric=cosine)"
     )
     db.executemany(
         "INSERT INTO v (rowid, vector) VALUES (?, ?)", enumerate(map(bytes, rows), first)
@@ -42,7 +42,7 @@ async def test_the_quick_scan_follows_every_change(index):
         for query in map(bytes, unit_rows(20, 9)):
             quick = await index.read(vector_scan.nearest, "v", embedder, query, 10)
             exact = await index.read(vector_scan.exactly, "v", query, 10)
-            assert dict(quick) == pytest.approx(dict(exact), abs=1e-5)
+            assert dict(quick) == pytest.approx(dict(exact), abs=4e-3)
 
     await index.write(put, 1, unit_rows(6000, 1))
     await agrees()

@@ -1,4 +1,4 @@
-"""Every setting, with its default. The descriptions are the reference in docs/settings.md."""
+"""Every setting, with its default. The docstrings are the reference in docs/settings.md."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -42,9 +42,7 @@ _NO_JOBS = ("timezone", "off")
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, validate_default=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
 
 class VaultSettings(Section):

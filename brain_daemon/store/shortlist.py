@@ -15,6 +15,7 @@ from brain_daemon.store.database import EACH, Connection, listed
 # With fewer matches than this, all are scored.
 _WORTH_IT_FROM = 4000
 _SHORTLISTED = 1500
+_ENOUGH = 30
 
 
 class Match(NamedTuple):
@@ -57,7 +58,8 @@ def matching(
     kept = min(len(matched), max(_SHORTLISTED, 4 * depth))
     least = np.partition(weights[matched], -kept)[-kept]
     above, level = matched[weights[matched] > least], matched[weights[matched] == least]
-    chosen = np.concatenate([above, level[-kept:] if newest else level])
+    # Below enough better rows, equals only fill the list's tail, and any of them will do.
+    chosen = np.concatenate([above, level[-kept:] if newest or len(above) >= _ENOUGH else level])
     every = Match.of_all(table, telling)
     # The plus keeps SQLite from running the whole match anew for each row.
     condition = f"{every.condition} AND {table}.rowid >= ? AND +{table}.rowid IN {EACH}"

@@ -14,8 +14,8 @@ from brain_daemon.store.database import Connection, kept_with
 
 # Up to here sqlite-vec's own scan is as quick, and it is exact.
 _FEWEST_BLOCKS = 4
-# The best get their exact cosines, so that rounding does not decide their order.
-_RESCORED = 14
+_TOP, _CONTENDERS = 10, 4
+_ROUNDING = 0.002  # More than it moves the gap between two cosines.
 _ROWS_AT_ONCE = 256  # Which fit the processor's cache once they are floats again.
 
 
@@ -52,15 +52,27 @@ def nearest(
             for at in range(0, len(block.ids), _ROWS_AT_ONCE)
         ]
     )
-    best = np.argpartition(-cosines, min(max(limit, _RESCORED), len(ids)) - 1)[
-        : max(limit, _RESCORED)
-    ]
-    best = best[np.argsort(-cosines[best])]
-    found = dict(zip(ids[best].tolist(), cosines[best].tolist(), strict=True))
-    sql = f"SELECT vector FROM {table} WHERE rowid = ?"
-    for row in list(found)[:_RESCORED]:
-        found[row] = float(np.frombuffer(db.execute(sql, (row,)).fetchone()[0], np.float32) @ query)
-    return sorted(found.items(), key=lambda hit: -hit[1])[:limit]
+    depth = min(max(limit, _TOP + _CONTENDERS), len(ids))
+    best = np.argpartition(-cosines, depth - 1)[:depth]
+    found = sorted(zip(ids[best].tolist(), cosines[best].tolist(), strict=True), key=_best_first)
+    return _with_a_sure_top(db, table, query, found)[:limit]
+
+
+def _with_a_sure_top(
+    db: Connection, table: str, query: NDArray[np.float32], found: list[tuple[int, float]]
+) -> list[tuple[int, float]]:
+    """Those that rounding may have moved into or out of the best ten get their exact cosines."""
+    if len(found) > _TOP and found[_TOP - 1][1] - found[_TOP][1] < _ROUNDING:
+        edge, sql = found[_TOP][1], f"SELECT vector FROM {table} WHERE rowid = ?"
+        for at, (row, cosine) in enumerate(found[: _TOP + _CONTENDERS]):
+            if abs(cosine - edge) < _ROUNDING:
+                [stored] = db.execute(sql, (row,)).fetchone()
+                found[at] = row, float(np.frombuffer(stored, np.float32) @ query)
+    return sorted(found, key=_best_first)
+
+
+def _best_first(hit: tuple[int, float]) -> float:
+    return -hit[1]
 
 
 def exactly(db: Connection, table: str, vector: bytes, limit: int) -> list[tuple[int, float]]:

@@ -31,7 +31,8 @@ def _drop_all(db: Connection) -> None:
 
 
 def backlog(db: Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM chunks WHERE NOT embedded").fetchone()[0])
+    sql = "SELECT count(*) FROM chunks INDEXED BY chunks_to_embed WHERE NOT embedded"
+    return int(db.execute(sql).fetchone()[0])
 
 
 def pending(db: Connection, but_for: Sequence[str], limit: int) -> dict[str, str]:

@@ -118,8 +118,10 @@ class VaultFolder:
         """None when the vault is there and this file is not."""
         self.require()
         try:
-            if is_evicted((self.root / path).stat()):
+            if is_evicted(found := (self.root / path).stat()):
                 raise UnavailableError(f"iCloud has not downloaded {path}; its last state holds")
+            if found.st_size > self._max_bytes:
+                raise UnavailableError(f"{path} is larger than vault.max_note_mb, and is not read")
             return (self.root / path).read_bytes()
         except FileNotFoundError:
             return None

@@ -58,7 +58,7 @@ def read(config: Path, last_read: Mapping[str, Any]) -> Options:
             for key, default in _DEFAULTS.items()
             for table, name in [key.split(".")]
         }
-    except (OSError, ValueError, AttributeError, ImportError, BrainError):
+    except (OSError, ValueError, AttributeError, ImportError, RecursionError, BrainError):
         # With no earlier reading there is no telling where the vault is.
         values = _DEFAULTS | (dict(last_read) or {"watchdog.daily_note": False})
     variables = {key: f"BRAIN_{key.replace('.', '__').upper()}" for key in values}
