@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import get_args, get_origin
+from typing import Any, get_args, get_origin
 
 import click
 
@@ -50,7 +50,7 @@ def methods() -> Iterator[str]:
         yield f"| `{name}` | {', '.join(sorted(operation.callers))} | {params} | {reply} |"
 
 
-def _meanings(section: type) -> dict[str, object]:
+def _meanings(section: Any) -> dict[str, object]:
     """Pydantic can read these too, but would parse the source at every start."""
     [declared] = ast.parse(inspect.getsource(section)).body
     assert isinstance(declared, ast.ClassDef)
