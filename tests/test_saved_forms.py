@@ -232,11 +232,17 @@ def test_a_hypothesis_says_which_of_its_dates_it_cannot_read():
     [
         ("[watchdog]\nrestart\xa0= false", "no-break space"),
         ("[watchdog]\nrestart = False", "in lower case"),
-        ('[bots.a]\nlog = "/a"\nexit_when = "price > 0,5"', "decimals take a point"),
-        ('[bots.a]\nlog = "/a"\nfields.stake = "shares * 0,5"', "decimals take a point"),
         ('[vault]\npath = "/a\\u0000"', "NUL"),
     ],
 )
 def test_the_config_names_the_slip(tmp_path, text, cause):
     with pytest.raises(ConfigError, match=cause):
         loading.parse(text, tmp_path / "config.toml")
+
+
+@pytest.mark.parametrize("line", ['exit_when = "price > 0,5"', 'fields.stake = "shares * 0,5"'])
+async def test_a_decimal_comma_in_a_bots_settings_is_named_and_stops_nothing(
+    do, box, no_models, line
+):
+    box.configure(f'[bots.a]\nlog = "{box.root}/a.jsonl"\n{line}')
+    assert any("0,5` has a decimal comma" in said for said in (await do("status"))["problems"])

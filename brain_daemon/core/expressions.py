@@ -129,6 +129,14 @@ def parse(expression: str) -> ast.expr:
     return tree
 
 
+def has_a_decimal_comma(expression: str) -> bool:
+    """`price > 0,5` parses, as a pair, which is always true."""
+    try:
+        return bool(re.search(r"\d,\d", expression)) and isinstance(parse(expression), ast.Tuple)
+    except UsageError:
+        return False
+
+
 def _depth(tree: ast.AST) -> int:
     """Level by level, since what is too deep to evaluate is too deep to recurse through."""
     depth, level = 0, [tree]

@@ -40,7 +40,7 @@ class Embedder(Protocol):
 class BuiltInEmbedder:
     cosine_floor = 0.2
     cluster_threshold = 0.65
-    batch_size = 16
+    batch_size = 48
 
     def __init__(self, files: ModelFiles) -> None:
         self.files = files

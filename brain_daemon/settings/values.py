@@ -1,6 +1,5 @@
 """The kinds of value that settings take, each with its check and its error's wording."""
 
-import ast
 import re
 from datetime import date
 from pathlib import Path
@@ -41,11 +40,9 @@ def log_name(log: str) -> str:
 
 def _condition(text: str) -> str:
     try:
-        tree = expressions.parse(text)
+        expressions.parse(text)
     except UsageError as error:
         raise ValueError(str(error)) from error
-    if isinstance(tree, ast.Tuple) and re.search(r"\d,\d", text):  # A pair, and always true.
-        raise ValueError("decimals take a point, as in 0.80")
     return text
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from brain_daemon.core import expressions
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import timestamp
 from brain_daemon.core.log_names import is_remote
@@ -86,6 +87,12 @@ async def problems(brain: Brain) -> list[str]:
             )
         recent = await brain.journal.log.read(trade_log.recent_entries, desk.name, _RECENT_TRADES)
         found += [f"{desk.name}: {fault}" for fault in mapping_faults(desk.layout, recent)]
+        written = [desk.settings.exit_when, desk.settings.skip_when, *desk.settings.fields.values()]
+        found += [
+            f"{desk.name}: `{text}` has a decimal comma. Write it with a point, as in 0.80."
+            for text in written
+            if text and expressions.has_a_decimal_comma(text)
+        ]
         aside = await brain.journal.read(verdicts.set_aside, desk.name, desk.layout.fingerprint)
         if aside.last_at > timestamp(brain.clock() - _BAD_LINES_ARE_NEWS):
             found.append(
