@@ -17,7 +17,7 @@ async def run(worker: Worker) -> None:
     brain = worker.brain
     alarm, scan_alarm = brain.signals.alarm(), brain.signals.alarm(Topic.INDEX_RESET)
     changed: set[Path] = set()
-    rescan_at = 0.0
+    rescan_at, following = 0.0, anyio.Lock()
 
     def heard(paths: set[Path]) -> None:
         changed.update(paths)
@@ -28,11 +28,12 @@ async def run(worker: Worker) -> None:
         while True:
             paths = set(changed)
             changed.clear()
-            await kill_list.in_force(brain)
-            with suppress(UnavailableError):  # It is on show, and a scan is then due.
-                if await indexing.follow_changes(brain, paths, worker.progress):
-                    rescan_at = 0.0
-                    scan_alarm.ring()
+            async with following:
+                await kill_list.in_force(brain)
+                with suppress(UnavailableError):  # It is on show, and a scan is then due.
+                    if await indexing.follow_changes(brain, paths, worker.progress):
+                        rescan_at = 0.0
+                        scan_alarm.ring()
             await alarm.wait(5)
 
     async with anyio.create_task_group() as group:
@@ -43,4 +44,6 @@ async def run(worker: Worker) -> None:
                 rescan_at = anyio.current_time() + brain.settings.vault.rescan_seconds
             with suppress(UnavailableError):
                 await indexing.scan_if_due(brain, worker.progress, is_wanted=is_wanted)
+            async with following:  # So that the worker shows as stuck if either loop is.
+                pass
             await worker.rest(5, scan_alarm)

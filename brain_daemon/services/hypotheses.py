@@ -120,7 +120,8 @@ def _terms(brain: Brain, request: NewRequest) -> Terms:
     bots = brain.settings.bots
     if request.bot and request.bot not in bots:
         raise UsageError(
-            f"bot: there is no {request.bot!r}. The config has: {', '.join(bots) or 'none'}."
+            f"bot: there is no {request.bot!r}. The config has: {', '.join(bots) or 'none'}. "
+            "Add a [bots.NAME] table to it, or name no bot."
         )
     if not request.bot and (request.since or request.where):
         raise UsageError("since and where choose among a bot's trades, so name the bot")

@@ -70,7 +70,8 @@ async def refresh(
 async def _refresh(brain: Brain, under: str, progress: Progress, *, reread: bool) -> int:
     scans, generation = brain.state(Scans), brain.index.generation
     try:
-        known = await brain.index.read(notes.known, key_of(under))
+        async with brain.locks["indexing"]:  # A batch in hand may hold a note that has just gone.
+            known = await brain.index.read(notes.known, key_of(under))
         listing = await off_loop(brain.vault.list, under)
         gone, stale = await off_loop(_differences, known, listing, reread)
         for at in range(0, len(gone), _BATCH_NOTES):

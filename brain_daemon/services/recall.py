@@ -1,6 +1,7 @@
 """`ask`: hybrid search with citations and kill marks, and an answer when a model can give one."""
 
 from contextlib import suppress
+from datetime import date
 from typing import Literal, NamedTuple
 
 import anyio
@@ -11,12 +12,14 @@ from brain_daemon.core.errors import BrainError, StoreError
 from brain_daemon.core.features import Feature
 from brain_daemon.core.keywords import snippet
 from brain_daemon.core.kill_entries import read_title
+from brain_daemon.core.periods import Period
 from brain_daemon.core.places import KILL_LIST
 from brain_daemon.core.privacy import NO_VEIL, Veil
 from brain_daemon.core.queueing import Priority
 from brain_daemon.core.words import claim_id
 from brain_daemon.metering import count_use
 from brain_daemon.models import prompts
+from brain_daemon.models.suite import KEYWORD_MODE
 from brain_daemon.services import embedding, hearing, indexing, ledger, privacy, reranking
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.kill_check import Match, wording_notice
@@ -75,6 +78,7 @@ class AskReply(BaseModel):
     events: list[EventHit]
     mode: Literal["hybrid", "keyword"]
     answer: CitedAnswer | None
+    period: tuple[date, date] | None = None
     notices: list[str]
 
 
@@ -85,6 +89,7 @@ class Recalled(NamedTuple):
     hits: list[Hit]
     unscreened: list[str]
     notices: list[str]
+    period: Period | None
 
 
 async def prepare(call: Call) -> list[str]:
@@ -125,6 +130,8 @@ async def find(
         found = await _still_public(brain, found, veil) if veil.is_drawn else found
         behind = await corrections.of_notes(brain, [one.note.path for one in found])
         killed, unscreened = await _kill_marks(screen, found, notices, screen_seconds)
+    if may_rerank and brain.settings.retrieval.rerank and not reranker:
+        notices.append(f"Not reranked: {KEYWORD_MODE}.")
     if result.narration_left_out:
         notices.append(f"Left out as narration: {result.narration_left_out}. `--session` shows it.")
     if vector and result.unembedded:
@@ -133,7 +140,7 @@ async def find(
             "only. `brainctl sync` waits for them."
         )
     hits = [_hit(one, query, killed.get(one.note.id, []), behind[one.note.path]) for one in found]
-    return Recalled(query, vector, found, hits, unscreened, notices)
+    return Recalled(query, vector, found, hits, unscreened, notices, result.period)
 
 
 async def _still_public(brain: Brain, found: list[Found], veil: Veil) -> list[Found]:
@@ -167,7 +174,14 @@ async def _ask(call: Call, request: AskRequest) -> AskReply:
     if result.hits or events:
         count_use(Feature.RECALL)
     mode: Literal["hybrid", "keyword"] = "hybrid" if result.vector else "keyword"
-    return AskReply(hits=result.hits, events=events, mode=mode, answer=answer, notices=notices)
+    return AskReply(
+        hits=result.hits,
+        events=events,
+        mode=mode,
+        answer=answer,
+        period=result.period,
+        notices=notices,
+    )
 
 
 async def note_use(brain: Brain, hits: list[Hit], cited: list[str]) -> None:

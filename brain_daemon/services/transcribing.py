@@ -1,5 +1,6 @@
 """Have the speech model at hand, or say what it waits for."""
 
+import sys
 from importlib.util import find_spec
 
 from brain_daemon.core.errors import UnavailableError
@@ -10,8 +11,8 @@ from brain_daemon.services.brain import Brain
 from brain_daemon.services.signals import Progress
 
 _INSTALL = (
-    "transcribing needs the voice extra: in the brain's clone, run "
-    "`.venv/bin/pip install -e '.[voice]'`"
+    "transcribing needs the voice extra: run "
+    f"`{sys.executable} -m pip install faster-whisper safetensors`"
 )
 
 

@@ -40,6 +40,7 @@ class Result(NamedTuple):
     found: list[Found]
     unembedded: int
     narration_left_out: int
+    period: Period | None  # That the question was taken to ask about.
 
 
 class _Weighed(NamedTuple):
@@ -100,7 +101,7 @@ def search(
         if (note := notes.by_id(db, item.hit.note_id))
     ]
     left_out = sum(item.is_narration and not with_narration for item in weighed[:limit])
-    return Result(found, vectors.backlog(db), left_out)
+    return Result(found, vectors.backlog(db), left_out, period)
 
 
 def _weigh(
@@ -130,7 +131,8 @@ def _weigh(
         age = recency(day, ageing.today, ageing.half_life(domain))
         if period:
             named = title and (day_in_the_name(path) or periods.full_date_in(title))
-            age = timeliness(period.nearness(date.fromisoformat(str(named or day))))
+            day = str(named or day)
+            age = timeliness(period.nearness(date.fromisoformat(day)))
         weighed.append(
             _Weighed(
                 hit,

@@ -17,6 +17,7 @@ from brain_daemon.core.errors import UnavailableError, UnreadableError
 from brain_daemon.files import is_evicted
 from brain_daemon.urgency import give_way
 
+_MAX_LIST_MB = 50
 _SUFFIXES = (".md", ".markdown")
 
 
@@ -120,8 +121,10 @@ class VaultFolder:
         try:
             if is_evicted(found := (self.root / path).stat()):
                 raise UnavailableError(f"iCloud has not downloaded {path}; its last state holds")
-            if found.st_size > self._max_bytes:
-                raise UnavailableError(f"{path} is larger than vault.max_note_mb, and is not read")
+            if found.st_size > max(self._max_bytes, _MAX_LIST_MB * 10**6):
+                raise UnavailableError(
+                    f"{path} is over {_MAX_LIST_MB} MB, and is not read. Trim it."
+                )
             return (self.root / path).read_bytes()
         except FileNotFoundError:
             return None

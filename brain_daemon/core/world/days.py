@@ -7,6 +7,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+# A pattern that ignores case takes these for plain letters, and `lower` does not make them so.
+PLAIN_LETTERS = str.maketrans("İıſ", "Iis")
 WEEKDAYS = "mon tue wed thu fri sat sun".split()
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -59,7 +61,7 @@ class Day(NamedTuple):
 
 def days(text: str, written: date) -> list[Day]:
     found: list[Day] = []
-    for day in _candidates(text, written):
+    for day in _candidates(text.translate(PLAIN_LETTERS), written):
         if day.dates and not any(day.start < had.end and had.start < day.end for had in found):
             found.append(day)
     return sorted(found)

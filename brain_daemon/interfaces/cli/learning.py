@@ -92,7 +92,7 @@ def _duration(seconds: float) -> str:
 
 def _show_worth(reply: Reply) -> Iterator[str]:
     rows, off = reply["features"], []
-    yield dim(f"{'Since ' + reply['since']:<17}{'model time':>10}{'to review':>11}  did for you")
+    yield dim(f"{'Since ' + reply['since']:<17}{'model time':>12}{'to review':>11}  did for you")
     for row in rows:
         deeds = (f"{what}: {n:,.{2 * ('dollars' in what)}f}" for what, n in row["did"].items() if n)
         did = "; ".join(deeds) or ("nothing" if row["did"] else "what the others stand on")
@@ -103,12 +103,12 @@ def _show_worth(reply: Reply) -> Iterator[str]:
         ):
             off.append(row["feature"])
             continue
-        cost = f"{_duration(row['model_seconds']):>10}{row['review_items']:>11,}"
+        cost = f"{_duration(row['model_seconds']):>12}{row['review_items']:>11,}"
         yield f"{row['feature']:<17}{cost}  {did}{dim(' (off)') * (not row['enabled'])}"
     yield from [dim(f"Off: {', '.join(off)}.")] if off else []
     if idle := [row for row in rows if row["did_nothing"]]:
         yield ""
-        yield bold(f"These did nothing for you in {plural(reply['days'], 'day')}. To turn one off:")
+        yield bold(f"These have done nothing for you since {reply['since']}. To turn one off:")
         yield from (f"  {row['feature']:<16}{row['off_with']}" for row in idle)
         if sum(row["off_with"].startswith("schedule.off") for row in idle) > 1:
             yield dim(

@@ -46,6 +46,8 @@ def show_hits(reply: Reply) -> Iterator[str]:
     yield from (line for row in reply["events"] for line in show_record(row))
     if not reply["hits"] and not reply["events"]:
         yield "No note matches."
+    elif period := reply.get("period"):
+        yield dim(f"Notes from around {' to '.join(dict.fromkeys(period))} were preferred.")
 
 
 @click.command()

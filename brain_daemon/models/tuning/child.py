@@ -64,7 +64,8 @@ def _fetch_whole(base: str, may_download: bool) -> str:
 
 def _load_mlx() -> Any:
     if not find_spec("mlx_lm"):
-        raise BrainError("MLX is not installed. In the brain's checkout: pip install '.[tune]'")
+        wanted = "mlx-lm" + " 'mlx[cpu]'" * (sys.platform == "linux")
+        raise BrainError(f"MLX is not installed. Run: {sys.executable} -m pip install {wanted}")
     if sys.platform == "linux":
         # MLX's wheel brings the reference BLAS. One that is loaded first takes its place.
         # One core is left to the daemon: threads that must share one mostly wait for each other.

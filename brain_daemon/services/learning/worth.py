@@ -1,7 +1,7 @@
 """`worth`: what each feature did for the owner lately, and what it cost them."""
 
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pydantic import BaseModel, Field
 
@@ -163,7 +163,7 @@ async def _worth(call: Call, request: WorthRequest) -> WorthReply:
     )
     notices += [_KEYWORD_MODE_COSTS] * (Feature.RECALL in idle or Feature.KILL_CHECK in idle)
     return WorthReply(
-        since=first,
+        since=max(first, str(brain.day_of(datetime.fromisoformat(began)))),
         days=request.days,
         features=rows,
         did_nothing=list(idle),
