@@ -153,7 +153,9 @@ def events(data: Path, keep: Path) -> Iterator[Figure]:
         calls: dict[str, Callable[[], object]] = {
             "status": partial(brain.call, "status"),
             "event query": partial(brain.call, "query_events", source="bot3"),
-            "event record": partial(brain.call, "record_event", source="a", type="b", payload={}),
+            "event record": partial(
+                brain.call, "record_event", source="a", type="b", payload={"summary": "c"}
+            ),
             "event search, for words that half of them have": search,
         }
         for name, call in calls.items():

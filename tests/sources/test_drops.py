@@ -40,6 +40,6 @@ async def test_without_the_extra_a_memo_waits_and_says_what_to_install(
     await do("sync")
     status = await do("status")
     assert (memo.exists(), status["set_aside"]) == (True, [])
-    assert "pip install -e '.[voice]'" in str(status)
+    assert "pip install faster-whisper" in str(status)
     await sources.add("memos", "voice", sources.root)
     assert "needs the voice extra" in (await sources.run("memos"))["error"]

@@ -41,7 +41,7 @@ async def backlog(brain: Brain) -> int:
 
 
 async def catch_up(brain: Brain, progress: Progress) -> None:
-    embedder, done = brain.models.embedder, 0
+    embedder, done, total = brain.models.embedder, 0, 0
     with brain.reporting("embedding events"), charged_to(Feature.RECALL):
         while embedder:
             async with brain.locks["embedding"]:
@@ -59,7 +59,9 @@ async def catch_up(brain: Brain, progress: Progress) -> None:
                 )
             done += len(texts)
             await _let_a_burst_pass(brain)
-            progress("Embedding events", done, done + await backlog(brain))
+            if done >= total:  # To count a million after each batch would take as long as it did.
+                total = done + await backlog(brain)
+            progress("Embedding events", done, total)
 
 
 async def _let_a_burst_pass(brain: Brain) -> None:
