@@ -119,6 +119,7 @@ def real(data: Path, keep: Path) -> Iterator[Figure]:
         yield Figure("Restart to a first answer, p50 (worst)", value, "≤ 2 s", max(starts) <= 2)
         yield Figure("  chunks that were to be embedded again", str(pending), "0", not pending)
         brain.start()
+        brain.call("sync")
         yield from _serving(brain, "6,571 notes", questions(data))
 
 

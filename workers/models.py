@@ -13,6 +13,7 @@ async def run(worker: Worker) -> None:
     brain = worker.brain
     pause = min(5, brain.settings.models.judge_idle_seconds, brain.settings.ollama.cooldown_seconds)
     download_at = probe_at = save_at = 0.0
+    await model_care.warm_up(brain)  # Before Ollama's client is imported, which takes as long.
     while True:
         if anyio.current_time() >= probe_at:
             await model_care.probe_ollama(brain)

@@ -4,9 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, Field, StrictBool, StrictInt
+from pydantic import Field, StrictBool, StrictInt
 
 from brain_daemon.core.chunking import estimate_tokens
+from brain_daemon.core.data import Data
 from brain_daemon.core.trades import ENTRY_FIELDS
 
 _TRADE_FIELDS = 60
@@ -25,70 +26,70 @@ class Prompt(NamedTuple):
 
 # `reasoning` comes first in each reply, so that the model writes it before it concludes. The
 # lengths are part of the schema, so a model that rambles is stopped while its JSON can still close.
-class Statement(BaseModel):
+class Statement(Data):
     claim: str = Field(max_length=300)
     quote: str = Field(max_length=400)
 
 
-class Summary(BaseModel):
+class Summary(Data):
     reasoning: str = Field(max_length=600)
     summary: str = Field(min_length=1, max_length=900)
     statements: list[Statement] = Field(max_length=5)
 
 
-class Answer(BaseModel):
+class Answer(Data):
     reasoning: str = Field(max_length=1000)
     answer: str = Field(max_length=1500)
     sources: list[int] = Field(max_length=10)
 
 
-class OtherExplanation(BaseModel):
+class OtherExplanation(Data):
     explanation: str = Field(min_length=1, max_length=400)
     plausibility: int = Field(ge=0, le=10, strict=True)
 
 
-class Counterfactuals(BaseModel):
+class Counterfactuals(Data):
     reasoning: str = Field(max_length=1000)
     alternatives: list[OtherExplanation] = Field(min_length=3, max_length=3)
 
 
-class Rewording(BaseModel):
+class Rewording(Data):
     reasoning: str = Field(max_length=600)
     belief: str = Field(max_length=300)
 
 
-class TradeOpinion(BaseModel):
+class TradeOpinion(Data):
     reasoning: str = Field(max_length=400)
     entries: list[StrictInt] = Field(max_length=5)
     verdict: Literal["approve", "warn", "veto"]
     confidence: int = Field(ge=0, le=100, strict=True)
 
 
-class Tension(BaseModel):
+class Tension(Data):
     reasoning: str = Field(max_length=400)
     decision_quote: str = Field(max_length=400)
     finding_quote: str = Field(max_length=400)
     undercuts: StrictBool
 
 
-class Truth(BaseModel):
+class Truth(Data):
     reasoning: str = Field(max_length=600)
     outcome: Literal["matching", "behind", "no evidence"]
     source: StrictInt
     quote: str = Field(max_length=400)
 
 
-class ProposedQuestion(BaseModel):
+class ProposedQuestion(Data):
     question: str = Field(max_length=200)
     answer: str = Field(max_length=200)
 
 
-class Questions(BaseModel):
+class Questions(Data):
     reasoning: str = Field(max_length=400)
     questions: list[ProposedQuestion] = Field(max_length=3)
 
 
-class Grade(BaseModel):
+class Grade(Data):
     reasoning: str = Field(max_length=400)
     is_right: StrictBool
 

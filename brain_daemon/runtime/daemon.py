@@ -39,7 +39,7 @@ def run(home: Home, *, quiet: bool = False) -> None:
                 # A request hops between threads many times, and each hop can wait this long for
                 # a thread that is parsing notes.
                 sys.setswitchinterval(_SWITCH_THREADS_SECONDS)
-                memory.collect_less_often()
+                memory.exempt_the_modules()
                 anyio.run(_serve, home, settings)
                 return
         if pid := daemon_pid(home):

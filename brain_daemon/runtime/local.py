@@ -33,7 +33,7 @@ def perform(
     settings = loading.load(home.config)
     logs.configure(None if read_only else home, settings.log)
 
-    memory.collect_less_often()
+    memory.exempt_the_modules()
 
     async def run() -> dict[str, Any]:
         async with open_brain(home, settings, read_only=read_only) as brain:

@@ -9,10 +9,9 @@ from brain_daemon.services.brain import off_loop
 _TRIM_EVERY_SECONDS = 10
 
 
-def collect_less_often() -> None:
-    """At Python's default of 700 objects, collecting takes a third of weighing a large ledger."""
-    gc.set_threshold(100_000, 20, 20)
-    gc.freeze()  # The modules are there to stay, and need not be looked through again.
+def exempt_the_modules() -> None:
+    """They are there to stay, and the collector need not look through them again."""
+    gc.freeze()
 
 
 async def run(worker: Worker) -> None:

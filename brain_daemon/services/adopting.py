@@ -3,10 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from brain_daemon.core import adoption
 from brain_daemon.core.adoption import Candidate, Shelf
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.proposals import Matter, Proposal
 from brain_daemon.core.queueing import Priority
@@ -32,7 +31,7 @@ class AdoptRequest(Request):
     kind: Shelf | None = None
 
 
-class AdoptedEntry(BaseModel):
+class AdoptedEntry(Data):
     id: str
     kind: Shelf
     path: str
@@ -41,7 +40,7 @@ class AdoptedEntry(BaseModel):
     belief: str | None
 
 
-class AdoptReply(BaseModel):
+class AdoptReply(Data):
     entries: list[AdoptedEntry]
     proposed: int
     not_understood: int

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from pydantic import BaseModel
-
 from brain_daemon.core import forecasting, scoring
+from brain_daemon.core.data import Data
 from brain_daemon.core.forecasting import Author, Forecast, Result
 from brain_daemon.core.places import FORECASTS_PAGE
 from brain_daemon.core.privacy import Veil
@@ -22,7 +21,7 @@ _RECORDS = {
 }
 
 
-class BinRow(BaseModel):
+class BinRow(Data):
     low: float
     high: float
     n: int
@@ -31,7 +30,7 @@ class BinRow(BaseModel):
     interval: tuple[float, float] | None
 
 
-class CalibrationReply(BaseModel):
+class CalibrationReply(Data):
     n: int
     brier: float | None
     base_rate: float | None

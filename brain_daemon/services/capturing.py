@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Literal, Self
 
 import anyio
-from pydantic import BaseModel, model_validator
+from pydantic import model_validator
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError
 from brain_daemon.core.privacy import is_in
 from brain_daemon.core.secrets import redacted
@@ -38,7 +39,7 @@ class CaptureRequest(Request):
         return self
 
 
-class CaptureReply(BaseModel):
+class CaptureReply(Data):
     outcome: Literal["captured", "duplicate", "queued"]
     path: str | None = None
     links: int = 0

@@ -3,10 +3,11 @@
 from datetime import date
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from brain_daemon.core import evidence
 from brain_daemon.core.beliefs import Belief, Relation, by_wording
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.evidence import AGAINST, Role, Source
 from brain_daemon.services import hearing, ledger
@@ -30,7 +31,7 @@ class ClaimsRequest(Request):
     limit: int | None = Field(None, ge=1)
 
 
-class ClaimsReply(BaseModel):
+class ClaimsReply(Data):
     claims: list[BeliefRow]
     total: int
     as_of: str
@@ -81,7 +82,7 @@ class WhyRequest(Request):
     as_of: Day | None = None
 
 
-class EvidenceRow(BaseModel):
+class EvidenceRow(Data):
     polarity: Literal["for", "against"]
     source: str
     source_type: str
@@ -91,19 +92,19 @@ class EvidenceRow(BaseModel):
     inherited: bool
 
 
-class Tie(BaseModel):
+class Tie(Data):
     relation: str
     id: str
     text: str
     status: str
 
 
-class Happening(BaseModel):
+class Happening(Data):
     ts: str
     what: str
 
 
-class WhyReply(BaseModel):
+class WhyReply(Data):
     claim: BeliefRow
     half_life_days: float
     evidence: list[EvidenceRow]

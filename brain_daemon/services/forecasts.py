@@ -3,9 +3,10 @@
 from datetime import date
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BeforeValidator
 
 from brain_daemon.core import forecasting, scoring
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.forecasting import Author, Forecast, Result
@@ -29,7 +30,7 @@ from brain_daemon.store import forecasts
 _MAX_ID_DIGITS = 18
 
 
-class ForecastRow(BaseModel):
+class ForecastRow(Data):
     id: str
     claim: str
     p: float
@@ -157,7 +158,7 @@ class ListRequest(Request):
     all: bool = False
 
 
-class ListReply(BaseModel):
+class ListReply(Data):
     forecasts: list[ForecastRow]
 
 

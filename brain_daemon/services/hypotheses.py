@@ -3,10 +3,11 @@
 from dataclasses import replace
 from datetime import date, timedelta
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from brain_daemon.core import criteria, expressions, findings, hypotheses
 from brain_daemon.core.beliefs import Edge, Relation
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import NewEvent
 from brain_daemon.core.hypotheses import Terms
@@ -43,7 +44,7 @@ REVIEW_DAYS = 30
 _MIN_ID_PREFIX = 6
 
 
-class HypothesisRow(BaseModel):
+class HypothesisRow(Data):
     id: str
     claim: str
     path: str
@@ -75,7 +76,7 @@ class HypothesisRow(BaseModel):
         )
 
 
-class HypothesisReply(BaseModel):
+class HypothesisReply(Data):
     hypothesis: HypothesisRow | None  # None when it was refused, for the kills in `matches`.
     changed: bool
     matches: list[Match] = []
@@ -194,7 +195,7 @@ class ListRequest(Request):
     all: bool = False
 
 
-class ListReply(BaseModel):
+class ListReply(Data):
     hypotheses: list[HypothesisRow]
     notices: list[str]
 

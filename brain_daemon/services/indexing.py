@@ -20,8 +20,8 @@ from brain_daemon.vault.folder import Listed, Listing, VaultFolder, is_under, ke
 from brain_daemon.waiting import IN_LINE_SECONDS, excused
 
 log = structlog.get_logger()
-_BATCH_NOTES = 50
-_BATCH_BYTES = 500_000
+_BATCH_NOTES = 25
+_BATCH_BYTES = 150_000
 _PATHS_WORTH_A_FULL_SCAN = 200
 _FIRST_SCAN_PATIENCE_SECONDS = 3
 _WORTH_WAITING_FOR_NOTES = 400

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import structlog
-from pydantic import BaseModel
 
 from brain_daemon import files
 from brain_daemon.core import features, schedule
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Event, Kind, NewEvent, timestamp
 from brain_daemon.metering import charged_to
@@ -111,7 +111,7 @@ _RUN_TOGETHER = {"audit": ["audit-trades", "audit-findings"]}
 NAMES = (*JOBS, *_RUN_TOGETHER)
 
 
-class JobState(BaseModel):
+class JobState(Data):
     name: str
     last_run: str | None
     next_run: str
@@ -211,7 +211,7 @@ class JobRequest(Request):
     name: Line
 
 
-class JobReply(BaseModel, extra="allow"):
+class JobReply(Data, extra="allow"):
     job: str
 
 

@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, StoreError, UnavailableError
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.features import Feature
@@ -28,7 +27,7 @@ class CheckRequest(Request):
     text: Text
 
 
-class CheckReply(BaseModel):
+class CheckReply(Data):
     matches: list[Match]
     method: Literal["judge", "wording"]
     kills_checked: int

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from brain_daemon import files
 from brain_daemon.core import expressions, kill_entries
+from brain_daemon.core.data import Data
 from brain_daemon.core.encoding import decode
 from brain_daemon.core.errors import BrainError, UnreadableError, UsageError
 from brain_daemon.core.events import Channel, Kind, NewEvent
@@ -39,7 +40,7 @@ class KillFile:
     silent_on_rule: set[str] = field(default_factory=set)  # The ids of such entries.
 
 
-class Disproof(BaseModel):
+class Disproof(Data):
     id: str
     claim: str
     why: str
@@ -217,7 +218,7 @@ def _named(kills: list[Kill], wanted: str) -> Kill:
     raise BrainError(f'No killed belief reads "{wanted}". {hint}')
 
 
-class KillsReply(BaseModel):
+class KillsReply(Data):
     kills: list[Disproof]
 
 

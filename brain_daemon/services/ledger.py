@@ -4,10 +4,9 @@ import re
 from collections.abc import Collection, Iterable
 from datetime import date
 
-from pydantic import BaseModel
-
 from brain_daemon.core import beliefs
 from brain_daemon.core.beliefs import Ageing, Belief, Edge
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, NotFoundError, UsageError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.evidence import AGAINST, Evidence, Role
@@ -22,7 +21,7 @@ from brain_daemon.store.ledger import When
 _ID_PREFIX = re.compile(r"[0-9a-f]{6,64}")
 
 
-class BeliefRow(BaseModel):
+class BeliefRow(Data):
     id: str
     text: str
     status: str

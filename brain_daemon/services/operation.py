@@ -7,6 +7,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.errors import UsageError
 from brain_daemon.core.features import Feature
@@ -37,9 +38,8 @@ class Call:
     progress: Progress = unreported
 
 
-class Request(BaseModel):
-    # A command uses one of them, and should not wait for all to be built.
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+class Request(Data):
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 def _not_blank(text: str) -> str:

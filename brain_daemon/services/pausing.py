@@ -2,8 +2,9 @@
 
 from datetime import timedelta
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import Channel, Kind, NewEvent, timestamp
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation, Request
@@ -15,7 +16,7 @@ class PauseRequest(Request):
     minutes: float | None = Field(None, gt=0, le=525_600)
 
 
-class PauseReply(BaseModel):
+class PauseReply(Data):
     paused: bool
     until: str | None
 

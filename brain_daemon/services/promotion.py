@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import BaseModel
-
 from brain_daemon.core import findings, gate
 from brain_daemon.core.beliefs import Edge, Relation
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import NewEvent
 from brain_daemon.core.gate import Outcome, Stage
 from brain_daemon.core.places import FINDINGS
@@ -147,7 +146,7 @@ async def has_holds_to_retry(brain: Brain) -> bool:
     return any(awaits_the_model(runs[item.claims[0]]) for item in held)
 
 
-class SweepRow(BaseModel):
+class SweepRow(Data):
     threshold: float
     clusters: int
     stopped: int
@@ -156,7 +155,7 @@ class SweepRow(BaseModel):
     findings: int  # Clusters that are past the gate already.
 
 
-class SweepReply(BaseModel):
+class SweepReply(Data):
     thresholds: list[SweepRow]
     threshold: float
     notices: list[str]

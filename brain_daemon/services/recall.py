@@ -1,13 +1,15 @@
 """`ask`: hybrid search with citations and kill marks, and an answer when a model can give one."""
 
+import asyncio
 from contextlib import suppress
 from datetime import date
 from typing import Literal, NamedTuple
 
 import anyio
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from brain_daemon.core.beliefs import Status
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, StoreError
 from brain_daemon.core.features import Feature
 from brain_daemon.core.keywords import snippet
@@ -34,7 +36,7 @@ from brain_daemon.store import marks, notes, search, witnesses
 from brain_daemon.store.index import IndexResetError
 from brain_daemon.store.marks import Mark
 from brain_daemon.store.record_search import Scope
-from brain_daemon.store.search import Found
+from brain_daemon.store.search import Found, Search
 from brain_daemon.urgency import right_of_way
 
 _EVENTS_SHOWN = 5
@@ -51,7 +53,7 @@ class AskRequest(Request):
     session: bool = False
 
 
-class Hit(BaseModel):
+class Hit(Data):
     path: str
     title: str
     heading: str
@@ -67,13 +69,13 @@ class Hit(BaseModel):
     links: list[str]
 
 
-class CitedAnswer(BaseModel):
+class CitedAnswer(Data):
     text: str
     cites: list[str]
     model: str
 
 
-class AskReply(BaseModel):
+class AskReply(Data):
     hits: list[Hit]
     events: list[EventHit]
     mode: Literal["hybrid", "keyword"]
@@ -119,11 +121,8 @@ async def find(
     depth = max(limit, reranking.NOTES_READ) if reranker else limit
     with right_of_way():
         screen = await Screen.current(brain)
-        vector = await embedding.of_query(brain, query, notices)
-        ageing = ledger.ageing(brain, brain.today())
-        result = await brain.journal.read(
-            search.search, query, vector, depth, ageing, with_narration=with_narration, veil=veil
-        )
+        asked = Search(query, depth, ledger.ageing(brain, brain.today()), with_narration, veil)
+        vector, result = await _search(brain, asked, notices)
         found = result.found
         if reranker:
             found = (await reranking.reranked(brain, reranker, query, found, notices))[:limit]
@@ -141,6 +140,25 @@ async def find(
         )
     hits = [_hit(one, query, killed.get(one.note.id, []), behind[one.note.path]) for one in found]
     return Recalled(query, vector, found, hits, unscreened, notices, result.period)
+
+
+async def _search(
+    brain: Brain, asked: Search, notices: list[str]
+) -> tuple[search.QueryVector | None, search.Result]:
+    """The keywords are searched while the question is embedded and the vectors are scanned."""
+    await brain.journal.catch_up()
+    generation = brain.index.generation
+    keywords = asyncio.ensure_future(brain.index.read(search.by_keywords, asked))
+    try:
+        vector = await embedding.of_query(brain, asked.query, notices)
+        cosines = await brain.index.read(search.by_meaning, asked, vector) if vector else []
+        result = await brain.index.read(search.together, asked, await keywords, vector, cosines)
+    finally:
+        if not keywords.cancel() and not keywords.cancelled():
+            keywords.exception()  # Or asyncio would complain that nobody had looked at it.
+    if generation != brain.index.generation:
+        raise IndexResetError("index.db is being rebuilt")
+    return vector, result
 
 
 async def _still_public(brain: Brain, found: list[Found], veil: Veil) -> list[Found]:

@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable
 from datetime import date, timedelta
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.privacy import NO_VEIL
@@ -109,7 +110,7 @@ class ReviewRequest(Request):
     public_only: bool = False
 
 
-class ReviewItem(BaseModel):
+class ReviewItem(Data):
     id: str
     kind: str
     summary: str
@@ -117,7 +118,7 @@ class ReviewItem(BaseModel):
     claims: list[str]
 
 
-class Group(BaseModel):
+class Group(Data):
     kind: str
     title: str
     count: int
@@ -125,7 +126,7 @@ class Group(BaseModel):
     reject: str
 
 
-class ReviewReply(BaseModel):
+class ReviewReply(Data):
     items: list[ReviewItem]
     groups: list[Group]
     snoozed: int
@@ -172,7 +173,7 @@ class DecideRequest(Request):
     days: int = Field(7, ge=1, le=3650)
 
 
-class DecideReply(BaseModel):
+class DecideReply(Data):
     id: str
     kind: str
     summary: str

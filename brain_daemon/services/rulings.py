@@ -1,8 +1,7 @@
 """The owner's rulings on a belief: verify, deprecate, supersede, and undo a merge."""
 
-from pydantic import BaseModel
-
 from brain_daemon.core.beliefs import UNSTATED, Belief, Relation, Status
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.evidence import Role
@@ -28,7 +27,7 @@ class SupersedeRequest(DeprecateRequest):
     by: Line
 
 
-class RulingReply(BaseModel):
+class RulingReply(Data):
     claim: BeliefRow
     changed: bool
 

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from brain_daemon import files
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.home import Home
 from brain_daemon.models.ollama import Ollama, lacks
@@ -35,7 +34,7 @@ class Choices:
     download: bool = True
 
 
-class Setup(BaseModel):
+class Setup(Data):
     home: str
     config: str
     config_changed: bool

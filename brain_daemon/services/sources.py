@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 import structlog
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from brain_daemon import files
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, StoreError, UnreadableError, UsageError
 from brain_daemon.core.events import Kind, NewEvent, timestamp
 from brain_daemon.core.secrets import redacted
@@ -37,7 +38,7 @@ _FAULTS_SHOWN = 5
 State = Literal["ok", "failed", "out of date", "not run"]
 
 
-class _Run(BaseModel):
+class _Run(Data):
     read_with: str = ""
     tried: str | None = None
     succeeded: str | None = None
@@ -135,7 +136,7 @@ async def _read(reading: Reading, source: SourceSettings, cursor: dict[str, Any]
     return await reading.run(copy, source.options, cursor, replace(origin, url=url))
 
 
-class SourceRow(BaseModel):
+class SourceRow(Data):
     name: str
     kind: str
     state: State
@@ -178,7 +179,7 @@ async def problems(brain: Brain) -> list[str]:
     ]
 
 
-class SourcesReply(BaseModel):
+class SourcesReply(Data):
     sources: list[SourceRow]
 
 
@@ -214,7 +215,7 @@ class FileRequest(Request):
     options: dict[str, str] = Field(default_factory=dict)
 
 
-class FileReply(BaseModel):
+class FileReply(Data):
     kind: str
     read: int
     added: int

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import groupby
 
-from pydantic import BaseModel
-
 from brain_daemon import __version__, incidents
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, StoreError
 from brain_daemon.core.events import timestamp
 from brain_daemon.core.secrets import redacted
@@ -45,7 +44,7 @@ _SLOW_REPLY_SECONDS = 60
 _NOTE_PROBLEMS_LISTED = 10
 
 
-class Counts(BaseModel):
+class Counts(Data):
     notes: int = 0
     chunks: int = 0
     embedded: int = 0
@@ -58,20 +57,20 @@ class Counts(BaseModel):
     not_understood: int = 0
 
 
-class Waiting(BaseModel):
+class Waiting(Data):
     what: str
     count: int
     reason: str
 
 
-class SetAside(BaseModel):
+class SetAside(Data):
     name: str
     reason: str
     path: str
     ts: str
 
 
-class Standing(BaseModel):
+class Standing(Data):
     """The part of the status that `sync` and `rebuild` answer with."""
 
     counts: Counts = Counts()
@@ -80,7 +79,7 @@ class Standing(BaseModel):
     problems: list[str] = []
 
 
-class Worker(BaseModel):
+class Worker(Data):
     name: str
     state: str
     restarts: int
@@ -90,13 +89,13 @@ class Worker(BaseModel):
     last_error: str | None
 
 
-class Captured(BaseModel):
+class Captured(Data):
     name: str
     path: str
     ts: str
 
 
-class Incident(BaseModel):
+class Incident(Data):
     kind: str
     what: str
     ts: str

@@ -1,4 +1,4 @@
-"""SQLite off the event loop: one writer, two readers, and a whole transaction in each hop.
+"""SQLite off the event loop: one writer, three readers, and a whole transaction in each hop.
 
 A transaction is a plain function that runs on the connection's own thread. Nothing awaits
 inside it, so a cancelled task can never leave one half open.
@@ -59,7 +59,8 @@ class Database:
         self._writer = ThreadPoolExecutor(1, f"{path.stem}-write")
         self._reader = ThreadPoolExecutor(1, f"{path.stem}-read")
         # So that someone who waits for an answer does not also wait for a worker's long query.
-        self._urgent_reader = ThreadPoolExecutor(1, f"{path.stem}-urgent")
+        # Each with the number of reads that it has in hand.
+        self._urgent_readers = {ThreadPoolExecutor(1, f"{path.stem}-urgent"): 0 for _ in range(2)}
         self._kept: dict[str, Any] = {}
         self._connections: dict[ThreadPoolExecutor, Connection] = {}
         self._inode: int | None = None
@@ -72,10 +73,18 @@ class Database:
     async def read(
         self, query: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs
     ) -> _T:
-        thread = self._urgent_reader if urgency.is_urgent.get() else self._reader
-        if thread not in self._connections and self.is_unlinked:
-            thread = self._reader  # A new connection would make a new file.
-        return await self._transact(thread, "BEGIN", lambda db: query(db, *args, **kwargs))
+        def work(db: Connection) -> _T:
+            return query(db, *args, **kwargs)
+
+        thread = min(self._urgent_readers, key=self._urgent_readers.__getitem__)
+        # With the file gone, a new connection would make a new one.
+        if not urgency.is_urgent.get() or (thread not in self._connections and self.is_unlinked):
+            return await self._transact(self._reader, "BEGIN", work)
+        self._urgent_readers[thread] += 1
+        try:
+            return await self._transact(thread, "BEGIN", work)
+        finally:
+            self._urgent_readers[thread] -= 1
 
     async def write(
         self, change: Callable[Concatenate[Connection, _P], _T], *args: _P.args, **kwargs: _P.kwargs
@@ -156,7 +165,7 @@ class Database:
             if connection := self._connections.pop(thread, None):
                 connection.close()
 
-        threads = (self._urgent_reader, self._reader, self._writer)
+        threads = (*self._urgent_readers, self._reader, self._writer)
         closing = [thread.submit(close_on, thread) for thread in threads]
         for thread in threads:
             thread.shutdown(wait=False)

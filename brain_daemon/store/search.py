@@ -1,4 +1,4 @@
-"""Search the index by keywords and by vector, in one snapshot."""
+"""Search the index by keywords and by vector."""
 
 from datetime import date
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from brain_daemon.core.evidence import Role
 from brain_daemon.core.keywords import quoted_terms
 from brain_daemon.core.periods import Period
 from brain_daemon.core.places import day_in_the_name, is_conflict_copy
-from brain_daemon.core.privacy import Veil
+from brain_daemon.core.privacy import NO_VEIL, Veil
 from brain_daemon.core.ranking import ChunkScore, Ranked, credence, rank, recency, timeliness
 from brain_daemon.store import ledger, notes, shortlist, vectors
 from brain_daemon.store.database import EACH, Connection, listed
@@ -58,29 +58,58 @@ class QueryVector(NamedTuple):
     cosine_floor: float
 
 
-def search(
-    db: Connection,
-    query: str,
-    vector: QueryVector | None,
-    limit: int,
-    ageing: Ageing,
-    *,
-    with_narration: bool,
-    veil: Veil,
-) -> Result:
+class Search(NamedTuple):
+    """Its two halves need not read the same snapshot, and so can run side by side."""
+
+    query: str
+    limit: int
+    ageing: Ageing
+    with_narration: bool = False
+    veil: Veil = NO_VEIL
+
+
+Keywords = tuple[dict[int, float], list[ChunkScore]]
+
+
+def search(db: Connection, asked: Search, vector: QueryVector | None) -> Result:
+    return together(db, asked, by_keywords(db, asked), vector, by_meaning(db, asked, vector))
+
+
+def _spare(db: Connection, asked: Search) -> int:
     [narration] = db.execute("SELECT count(*) FROM notes WHERE is_narration").fetchone()
-    spare = 0 if with_narration else min(narration, _MAX_SPARE_CANDIDATES)
-    spare += min(len(veil.paths) + _OWN_PAGES, _MAX_SPARE_CANDIDATES) if veil.is_drawn else 0
-    depth = max(_MIN_CANDIDATES, 3 * limit) + spare
-    cosines = []
-    if terms := quoted_terms(query):
-        by_note, by_chunk = _notes(db, terms, depth), _chunks(db, terms, 2 * depth)
-        if vector:
-            neighbours = min(2 * depth, _MAX_NEIGHBOURS)
-            cosines = vectors.nearest(db, vector.embedder, vector.data, neighbours)
-    else:
-        # Punctuation and emoji have no keywords, and mean nothing to the embedder.
-        by_note, by_chunk = {}, _literally(db, query, 2 * depth)
+    spare = 0 if asked.with_narration else min(int(narration), _MAX_SPARE_CANDIDATES)
+    hidden = len(asked.veil.paths) + _OWN_PAGES
+    return spare + min(hidden, _MAX_SPARE_CANDIDATES) * asked.veil.is_drawn
+
+
+def _depth(db: Connection, asked: Search) -> int:
+    return max(_MIN_CANDIDATES, 3 * asked.limit) + _spare(db, asked)
+
+
+def by_keywords(db: Connection, asked: Search) -> Keywords:
+    depth = _depth(db, asked)
+    if terms := quoted_terms(asked.query):
+        return _notes(db, terms, depth), _chunks(db, terms, 2 * depth)
+    return {}, _literally(db, asked.query, 2 * depth)
+
+
+def by_meaning(db: Connection, asked: Search, vector: QueryVector | None) -> list[ChunkScore]:
+    # Punctuation and emoji have no keywords, and mean nothing to the embedder.
+    if vector is None or not quoted_terms(asked.query):
+        return []
+    neighbours = min(2 * _depth(db, asked), _MAX_NEIGHBOURS)
+    return vectors.nearest(db, vector.embedder, vector.data, neighbours)
+
+
+def together(
+    db: Connection,
+    asked: Search,
+    keywords: Keywords,
+    vector: QueryVector | None,
+    cosines: list[ChunkScore],
+) -> Result:
+    query, limit, ageing, with_narration, veil = asked
+    (by_note, by_chunk), spare = keywords, _spare(db, asked)
     floor = vector.cosine_floor if vector else 0
     period = periods.asked_about(query, ageing.today)
     most = 2 * limit + 10 + spare + _MORE_FOR_A_PERIOD * bool(period)
@@ -119,7 +148,7 @@ def _weigh(
     claims = {claim for _, claim, *_ in standings.values() if claim}
     beliefs = by_wording(weigh(ledger.records(db, claims), ageing)) if claims else {}
     weighed = []
-    for hit in hits:
+    for hit in (hit for hit in hits if hit.note_id in standings):
         path, claim, domain, is_narration, identity, day, title = standings[hit.note_id]
         belief = beliefs.get(claim)
         if belief:
@@ -169,8 +198,6 @@ def _literally(db: Connection, text: str, limit: int) -> list[ChunkScore]:
 
 def _shown_chunk(db: Connection, note_id: int, chunk_id: int | None) -> Chunk:
     columns = "SELECT heading, text, context FROM chunks"
-    if chunk_id is None:
-        row = db.execute(f"{columns} WHERE note_id = ? ORDER BY position", (note_id,)).fetchone()
-    else:
-        row = db.execute(f"{columns} WHERE id = ?", (chunk_id,)).fetchone()
+    row = db.execute(f"{columns} WHERE id = ?", (chunk_id,)).fetchone()
+    row = row or db.execute(f"{columns} WHERE note_id = ? ORDER BY position", [note_id]).fetchone()
     return Chunk(*row) if row else Chunk("", "", "")

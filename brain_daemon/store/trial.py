@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from brain_daemon.core.beliefs import Ageing
-from brain_daemon.core.privacy import NO_VEIL
 from brain_daemon.store import notes, search, vectors
 from brain_daemon.store.database import Connection
 from brain_daemon.store.notes import NoteFile
@@ -27,7 +26,7 @@ def search_for(
     ageing: Ageing,
 ) -> Found:
     def finds(text: str, vector: QueryVector | None) -> bool:
-        result = search.search(db, text, vector, _DEPTH, ageing, with_narration=True, veil=NO_VEIL)
+        result = search.search(db, search.Search(text, _DEPTH, ageing, with_narration=True), vector)
         return any(found.note.path == file.path for found in result.found)
 
     try:

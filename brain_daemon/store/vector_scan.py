@@ -5,6 +5,8 @@ whenever that list differs, so the copy is always that of the transaction which 
 writer need tell it anything.
 """
 
+import math
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from brain_daemon.store.database import Connection, kept_with
 _FEWEST_BLOCKS = 4
 _TOP, _CONTENDERS = 10, 4
 _ROUNDING = 0.002  # More than it moves the gap between two cosines.
-_ROWS_AT_ONCE = 256  # Which fit the processor's cache once they are floats again.
+_BLOCK_ROWS = 1024
 
 
 class _Block(NamedTuple):
@@ -35,7 +37,7 @@ def nearest(
         return exactly(db, table, vector, limit)
     if newest:
         listings.sort(key=lambda listing: -np.frombuffer(listing[2], np.int64).max())
-        del listings[-(-newest * 8 // len(listings[0][2])) :]
+        del listings[math.ceil(newest / _BLOCK_ROWS) :]
     query, maker = np.frombuffer(vector, np.float32), f"{embedder} {len(vector)}"
     known: dict[int, _Block] = kept.get(table, {})
     blocks = kept[table] = {
@@ -45,17 +47,19 @@ def nearest(
     ids = np.concatenate([block.ids for block in blocks.values()])
     if not len(ids):
         return []
-    cosines = np.concatenate([block.scales for block in blocks.values()]) * np.concatenate(
-        [
-            block.rows[at : at + _ROWS_AT_ONCE].astype(np.float32) @ query
-            for block in blocks.values()
-            for at in range(0, len(block.ids), _ROWS_AT_ONCE)
-        ]
-    )
+    cosines = np.concatenate(list(_cosines(blocks.values(), query)))
     depth = min(max(limit, _TOP + _CONTENDERS), len(ids))
     best = np.argpartition(-cosines, depth - 1)[:depth]
     found = sorted(zip(ids[best].tolist(), cosines[best].tolist(), strict=True), key=_best_first)
     return _with_a_sure_top(db, table, query, found)[:limit]
+
+
+def _cosines(blocks: Iterable[_Block], query: NDArray[np.float32]) -> Iterator[NDArray[np.float32]]:
+    floats = np.empty((_BLOCK_ROWS, len(query)), np.float32)  # One buffer stays in the cache.
+    for block in blocks:
+        rows = floats[: len(block.ids)]
+        rows[:] = block.rows
+        yield rows @ query * block.scales
 
 
 def _with_a_sure_top(

@@ -2,13 +2,25 @@
 
 import re
 from enum import StrEnum
+from typing import Any, cast
+
+
+class _CompiledWhenUsed:
+    """Compiling them all would add a twentieth to every start."""
+
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, found := getattr(re.compile(self.pattern, re.I), name))
+        return found
 
 
 def phrases(listed: str) -> re.Pattern[str]:
     """Any of these patterns, which commas separate, as whole words in any case."""
     unwrapped = re.sub(r"\|\n\s*", "|", listed)
     each = (" ".join(pattern.split()) for pattern in re.split(r",\s", unwrapped))
-    return re.compile(rf"(?<!\w)(?:{'|'.join(each)})(?!\w)", re.I)
+    return cast("re.Pattern[str]", _CompiledWhenUsed(rf"(?<!\w)(?:{'|'.join(each)})(?!\w)"))
 
 
 class Change(StrEnum):

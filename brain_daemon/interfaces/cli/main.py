@@ -1,5 +1,6 @@
 """The `brainctl` command. Its modules import nothing heavy until a command needs it."""
 
+import gc
 import sys
 from typing import Any
 
@@ -116,3 +117,6 @@ class _Brainctl(click.Group):
 )
 def main() -> None:
     """A local memory that stops you from re-believing what you have disproven."""
+    # At Python's default of 700 objects, collecting takes a tenth of the imports that follow, and
+    # a third of weighing a large ledger.
+    gc.set_threshold(100_000, 20, 20)

@@ -2,12 +2,11 @@
 
 from typing import TypeVar
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.services.brain import Brain
 
 
-class Budgeted(BaseModel):
+class Budgeted(Data):
     truncated: bool = False
     notices: list[str] = []
 

@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.features import Feature
 from brain_daemon.services import indexing, matching, privacy
 from brain_daemon.services.agents.budget import Budgeted, fitted
@@ -24,7 +25,7 @@ class QueryRequest(recording.QueryRequest):
     limit: int = Field(100, ge=1, le=1000)
 
 
-class EventRow(BaseModel):
+class EventRow(Data):
     """Lean, so that many fit."""
 
     id: int

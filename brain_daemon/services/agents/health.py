@@ -1,19 +1,18 @@
 """`health_check`: whether each part works. The problems' own words may name private things."""
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.services import status
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.health.summary import Kept
 from brain_daemon.services.operation import AGENT_ONLY, Call, Operation, Request
 
 
-class Target(BaseModel):
+class Target(Data):
     healthy: bool
     detail: str
 
 
-class HealthReply(BaseModel):
+class HealthReply(Data):
     all_healthy: bool
     targets: dict[str, Target]
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from brain_daemon.core.beliefs import Belief
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.features import Feature
 from brain_daemon.core.kills import Kill
@@ -36,7 +37,7 @@ _CORRECTIONS_SHOWN = 5
 _EVENTS_BESIDE_NOTES = 5
 
 
-class Killed(BaseModel):
+class Killed(Data):
     claim: str
     why: str
     date: str
@@ -57,7 +58,7 @@ def killed(found: Iterable[Disproof | None], veil: Veil) -> list[Killed]:
     ][:_KILLS_SHOWN]
 
 
-class Behind(BaseModel):
+class Behind(Data):
     line: str
     now: str
 
@@ -70,7 +71,7 @@ class Behind(BaseModel):
         ]
 
 
-class Standing(BaseModel):
+class Standing(Data):
     """A belief, without the reasons and rewordings that might quote another."""
 
     id: str
@@ -93,7 +94,7 @@ class Standing(BaseModel):
         )
 
 
-class NoteHit(BaseModel):
+class NoteHit(Data):
     path: str
     title: str
     heading: str

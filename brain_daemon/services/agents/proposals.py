@@ -2,8 +2,9 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import UsageError
 from brain_daemon.core.events import Channel
 from brain_daemon.core.governance import PROPOSAL_SOURCE
@@ -32,7 +33,7 @@ _FATES = {
 }
 
 
-class Proposed(BaseModel):
+class Proposed(Data):
     event_id: int
     status: str
     message: str

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from brain_daemon.core.beliefs import UNSTATED, Belief, Status, by_wording
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import NotFoundError
 from brain_daemon.core.evidence import AGAINST
 from brain_daemon.core.graph import Edge, Graph, Node, Tie, is_drawn
@@ -104,7 +105,7 @@ class GraphRequest(Request):
     limit: int = Field(200, ge=1, le=_MOST_SHOWN)
 
 
-class NodeRow(BaseModel):
+class NodeRow(Data):
     id: str
     kind: str
     ref: str
@@ -114,13 +115,13 @@ class NodeRow(BaseModel):
     degree: int
 
 
-class EdgeRow(BaseModel):
+class EdgeRow(Data):
     source: str
     target: str
     kind: Tie
 
 
-class GraphReply(BaseModel):
+class GraphReply(Data):
     nodes: list[NodeRow]
     edges: list[EdgeRow] = []
     total: int

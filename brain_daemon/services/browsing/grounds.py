@@ -1,7 +1,6 @@
 """What the owner should see beside a review item: the edit that it would make, and the evidence."""
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.proposals import Matter
 from brain_daemon.services import claims, ledger, proposing, review
 from brain_daemon.services.claims import EvidenceRow
@@ -16,18 +15,18 @@ class GroundsRequest(Request):
     id: Line
 
 
-class Change(BaseModel):
+class Change(Data):
     path: str
     old: str | None
     new: str
 
 
-class Backing(BaseModel):
+class Backing(Data):
     claim: BeliefRow
     evidence: list[EvidenceRow]
 
 
-class Grounds(BaseModel):
+class Grounds(Data):
     changes: list[Change]
     beliefs: list[Backing]
     can_be_reworded: bool

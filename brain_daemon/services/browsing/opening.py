@@ -4,9 +4,9 @@ import secrets
 from dataclasses import dataclass, field
 
 import anyio
-from pydantic import BaseModel
 
 from brain_daemon import tokens
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.services import proposing
 from brain_daemon.services.brain import Brain, off_loop
@@ -41,7 +41,7 @@ class OpenRequest(Request):
     new_token: bool = False
 
 
-class OpenReply(BaseModel):
+class OpenReply(Data):
     url: str
     # For a browser's command line, which other users can read. It works once.
     once: str
@@ -83,7 +83,7 @@ async def _open(call: Call, request: OpenRequest) -> OpenReply:
     )
 
 
-class Glance(BaseModel):
+class Glance(Data):
     review: int
     verdict: str | None
     problems: int

@@ -8,10 +8,11 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import unquote
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from brain_daemon import files
 from brain_daemon.core import links, note, places
+from brain_daemon.core.data import Data
 from brain_daemon.core.encoding import decode
 from brain_daemon.core.errors import NotFoundError
 from brain_daemon.core.links import Resolver
@@ -32,7 +33,7 @@ _PLAIN_LINK = re.compile(r"\]\((?!\w+:)([^()#\s]{1,300})[#)]")
 _RECENT = timedelta(30)
 
 
-class Linked(BaseModel):
+class Linked(Data):
     path: str
     title: str
 
@@ -41,7 +42,7 @@ class NoteRequest(Request):
     path: Line
 
 
-class NoteReply(BaseModel):
+class NoteReply(Data):
     path: str
     title: str
     file: str
@@ -108,7 +109,7 @@ class RecentRequest(Request):
     limit: int = Field(12, ge=1, le=1000)
 
 
-class RecentReply(BaseModel):
+class RecentReply(Data):
     notes: list[Linked]
 
 
@@ -125,7 +126,7 @@ class ImageRequest(Request):
     note: Line  # That embeds it.
 
 
-class ImageReply(BaseModel):
+class ImageReply(Data):
     media_type: str
     base64: str
 

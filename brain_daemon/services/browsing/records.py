@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from datetime import date, datetime, timedelta
 from itertools import accumulate
 
-from pydantic import BaseModel
-
 from brain_daemon.core import evidence
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import Kind
 from brain_daemon.core.verdicts import cite_of
 from brain_daemon.services import kill_list, ledger
@@ -30,7 +29,7 @@ class KillRecord(Disproof):
     saved: Figure
 
 
-class KillRecords(BaseModel):
+class KillRecords(Data):
     kills: list[KillRecord]
 
 
@@ -65,13 +64,13 @@ class CourseRequest(Request):
     claim: Line
 
 
-class Moment(BaseModel):
+class Moment(Data):
     day: date
     confidence: float
     trust: float
 
 
-class Course(BaseModel):
+class Course(Data):
     days: list[Moment]
 
 
@@ -96,12 +95,12 @@ class SavingsRequest(Request):
     bot: Line
 
 
-class SavingsDay(BaseModel):
+class SavingsDay(Data):
     day: date
     total: float  # Up to that day's end.
 
 
-class Savings(BaseModel):
+class Savings(Data):
     days: list[SavingsDay]
 
 

@@ -2,17 +2,17 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from brain_daemon.core.data import Data
 
 
-class Check(BaseModel):
+class Check(Data):
     name: str
     state: Literal["ok", "warn", "fail"]
     detail: str
     fix: str | None = None
 
 
-class Checks(BaseModel):
+class Checks(Data):
     ok: bool  # Warnings aside.
     checks: list[Check]
 

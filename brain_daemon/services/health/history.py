@@ -2,9 +2,8 @@
 
 from datetime import timedelta
 
-from pydantic import BaseModel
-
 from brain_daemon.core import vitals
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.vitals import DAYS_TO_TUNE, DEFAULT_LINES, Lines, State
@@ -15,13 +14,13 @@ from brain_daemon.store import event_log
 _TUNED_ON_DAYS = 180
 
 
-class Point(BaseModel):
+class Point(Data):
     value: float | None
     n: int
     state: State
 
 
-class Snapshot(BaseModel):
+class Snapshot(Data):
     day: str
     verdict: str
     vitals: dict[str, Point]
@@ -45,14 +44,14 @@ class TuneRequest(Request):
     reset: bool = False
 
 
-class Drawn(BaseModel):
+class Drawn(Data):
     warn: float
     critical: float
     lines: str
     days: int  # On which the vital was known.
 
 
-class TuneReply(BaseModel):
+class TuneReply(Data):
     vitals: dict[str, Drawn]
 
 

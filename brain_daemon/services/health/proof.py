@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import Kind, NewEvent, timestamp
 from brain_daemon.core.secrets import redacted
@@ -22,7 +21,7 @@ _MUST_MOVE = ("vectors", "ledger")
 _STALLED_AFTER = timedelta(minutes=30)
 
 
-class Proof(BaseModel):
+class Proof(Data):
     ts: str
     failures: list[str]
     stages: list[Stage]

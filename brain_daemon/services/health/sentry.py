@@ -21,6 +21,8 @@ _JUMP_SECONDS = 120
 # A check reads the whole file, so it gets this share of the time at most.
 _SHARE_OF_THE_TIME = 0.01
 _CHECK_SECONDS = 600
+# A larger index is first checked a little later, when the daemon is through starting.
+_QUICKLY_CHECKED_BYTES, _SETTLING_SECONDS = 30_000_000, 45
 
 
 @dataclass
@@ -43,6 +45,8 @@ async def look(brain: Brain) -> None:
     brain.report("disk", next(iter(await off_loop(full_disks, brain)), None))
     await _look_at_the_log(brain, seen.log)
     await brain.index.reset_if_deleted()
+    if not seen.index.not_before and files.size(brain.home.index_db) > _QUICKLY_CHECKED_BYTES:
+        seen.index.not_before = anyio.current_time() + _SETTLING_SECONDS
     with suppress(IndexResetError), brain.reporting("index check"):
         await _check_if_due(brain.home.index_db, seen.index, brain.index.check)
 

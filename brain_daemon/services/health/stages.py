@@ -3,8 +3,7 @@
 import time
 from datetime import timedelta
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import timestamp
 from brain_daemon.services import inbox, indexing
 from brain_daemon.services.brain import Brain, off_loop
@@ -30,7 +29,7 @@ _STAGES = {
 }
 
 
-class Stage(BaseModel):
+class Stage(Data):
     stage: str
     counted: str
     given: int

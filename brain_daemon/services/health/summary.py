@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import anyio
-from pydantic import BaseModel
 
+from brain_daemon.core.data import Data
 from brain_daemon.services import indexing, proposing
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.health import vitals
@@ -15,7 +15,7 @@ from brain_daemon.store import captures
 _SHARE_OF_THE_TIME = 0.005
 
 
-class Summary(BaseModel):
+class Summary(Data):
     day: str
     captured_yesterday: int
     review: int

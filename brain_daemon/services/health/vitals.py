@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from typing import Any, Literal
 
-from pydantic import BaseModel
-
 from brain_daemon.core import vitals
 from brain_daemon.core.beliefs import Belief
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import Kind, NewEvent, timestamp
 from brain_daemon.core.vitals import DEFAULT_LINES, Lines, Measure, Reading, Record, Share, State
 from brain_daemon.services import hearing, ledger
@@ -38,12 +37,12 @@ _ADVICE = {
 _AS_A_VITAL = {"ok": State.OK, "warn": State.WARN, "error": State.CRITICAL}
 
 
-class Named(BaseModel):
+class Named(Data):
     id: str
     text: str
 
 
-class Part(BaseModel):
+class Part(Data):
     value: float | None
     n: int
     needs: int
@@ -65,7 +64,7 @@ class Vital(Part):
     advice: str | None
 
 
-class Fault(BaseModel):
+class Fault(Data):
     check: str
     state: Literal["warn", "error"]
     count: int
@@ -74,7 +73,7 @@ class Fault(BaseModel):
     advice: str
 
 
-class Integrity(BaseModel):
+class Integrity(Data):
     state: Literal["ok", "warn", "error"]
     claims_without_evidence: int
     dangling_edges: int
@@ -82,7 +81,7 @@ class Integrity(BaseModel):
     faults: list[Fault]
 
 
-class Health(BaseModel):
+class Health(Data):
     verdict: str
     actions: list[str]
     vitals: dict[str, Vital]

@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from brain_daemon import hook_files
 from brain_daemon.core import lessons, transcripts
+from brain_daemon.core.data import Data
 from brain_daemon.core.encoding import valid_unicode
 from brain_daemon.core.events import Channel, Kind, NewEvent, timestamp
 from brain_daemon.core.governance import EDIT, HOOK_SOURCE, LESSON
@@ -30,7 +31,7 @@ _LESSONS_AT_ONCE = 10
 _SECRET_FILES = (".env*", "*.env", "*.pem", "*.key", "id_*", "*secret*", "*credential*", ".netrc")
 
 
-class _Capture(BaseModel):
+class _Capture(Data):
     kind: Literal["edit", "transcript"]
     key: str
     time: float = Field(ge=0, lt=1e11)
@@ -134,7 +135,7 @@ def _lesson(lesson: Lesson, capture: _Capture, is_private: bool) -> NewEvent:
     return NewEvent(LESSON, payload, Channel.HOOK, HOOK_SOURCE, f"lesson:{claim_id(lesson.text)}")
 
 
-class Noted(BaseModel):
+class Noted(Data):
     pass
 
 
@@ -148,7 +149,7 @@ class EditsRequest(Request):
     limit: int = Field(20, ge=1, le=100_000)
 
 
-class EditRow(BaseModel):
+class EditRow(Data):
     event_id: int
     ts: str
     path: str
@@ -162,7 +163,7 @@ class EditRow(BaseModel):
     said: str  # What the assistant said as it made the edit.
 
 
-class EditsReply(BaseModel):
+class EditsReply(Data):
     edits: list[EditRow]
 
 

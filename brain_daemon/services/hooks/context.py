@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import anyio
 import numpy as np
-from pydantic import BaseModel
 
 from brain_daemon.core import conversation, hypotheses, markdown, relevance, transcripts
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.evidence import Role
 from brain_daemon.core.features import Feature
@@ -37,7 +37,7 @@ _CANDIDATES, _NOTES_SHOWN, _EVENTS_SHOWN = 5, 3, 2
 _IDENTITY_CHARS, _FINDINGS_CHARS, _HYPOTHESES_CHARS = 2500, 3500, 2000
 
 
-class HookReply(BaseModel):
+class HookReply(Data):
     context: str = ""
     warning: str = ""
 

@@ -1,8 +1,7 @@
 """`tune dataset`: preference pairs from the kills and the confirmed findings that are public."""
 
-from pydantic import BaseModel
-
 from brain_daemon.core import neighbours, relations
+from brain_daemon.core.data import Data
 from brain_daemon.core.evidence import Role
 from brain_daemon.core.learning import contest, pairs
 from brain_daemon.core.learning.pairs import Lesson, Split
@@ -23,7 +22,7 @@ _NEIGHBOURS = 3
 _NAMED = "This is a good idea: "  # For a kill such as "Martingale", which states nothing.
 
 
-class Dataset(BaseModel):
+class Dataset(Data):
     path: str
     kills: int
     findings: int

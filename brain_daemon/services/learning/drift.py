@@ -3,8 +3,9 @@
 from datetime import date, timedelta
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import NotFoundError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.learning import drift_classifier
@@ -25,7 +26,7 @@ _NOTABLE_SHIFT = 2
 _NEWS_DAYS = 3
 
 
-class Aspect(BaseModel):
+class Aspect(Data):
     score: float
     line: float
     moved: list[str]
@@ -39,7 +40,7 @@ class Aspect(BaseModel):
         return cls(score=round(distance.score, 2), line=round(distance.line, 2), moved=moved)
 
 
-class DayRow(BaseModel):
+class DayRow(Data):
     day: str
     replies: int
     in_baseline: bool
@@ -48,12 +49,12 @@ class DayRow(BaseModel):
     label: Literal["drifted", "fine"] | None
 
 
-class Trial(BaseModel):
+class Trial(Data):
     classifier: float
     line: float
 
 
-class Drift(BaseModel):
+class Drift(Data):
     advisory: str = ADVISORY
     enabled: bool
     baseline_days: int

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UnavailableError, UnreadableError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.features import Feature
@@ -21,26 +20,26 @@ from brain_daemon.store import event_log
 TUNED = "brain-tuned"
 
 
-class _Promotion(BaseModel):
+class _Promotion(Data):
     adapter: str
     model: str  # Its own name in Ollama, which stays when another is promoted.
     base: str
 
 
-class Serving(BaseModel):
+class Serving(Data):
     model: str
     adapter: str | None  # None when the name stands for the base model alone.
     is_in_use: bool
     notices: list[str]
 
 
-class AdapterRow(BaseModel):
+class AdapterRow(Data):
     name: str
     comparison: Comparison | None
     is_promoted: bool
 
 
-class Adapters(BaseModel):
+class Adapters(Data):
     enabled: bool
     base: str | None
     adapters: list[AdapterRow]

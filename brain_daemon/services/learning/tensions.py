@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
-
 from brain_daemon.core import neighbours
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.learning import tensions
@@ -201,14 +200,14 @@ class _Scan:
                 self.found.append(_proposal(one, Pattern.BY_MODEL, reason))
 
 
-class KindRow(BaseModel):
+class KindRow(Data):
     kind: str
     useful: int
     not_useful: int
     is_muted: bool
 
 
-class Kinds(BaseModel):
+class Kinds(Data):
     enabled: bool
     waiting: int
     kinds: list[KindRow]

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import anyio
-from pydantic import BaseModel
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, ConfigError, NotFoundError
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.features import Feature
@@ -36,7 +36,7 @@ class TooFewPairsError(BrainError):
     pass
 
 
-class Trained(BaseModel):
+class Trained(Data):
     adapter: str
     path: str
     base: str
@@ -46,7 +46,7 @@ class Trained(BaseModel):
     last_loss: float
 
 
-class Share(BaseModel):
+class Share(Data):
     value: float
     interval: tuple[float, float]  # 95%.
 
@@ -55,7 +55,7 @@ class Share(BaseModel):
         return cls(value=estimate.value, interval=(estimate.low, estimate.high))
 
 
-class Comparison(BaseModel):
+class Comparison(Data):
     adapter: str
     base: str
     prompts: int

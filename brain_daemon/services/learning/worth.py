@@ -3,9 +3,10 @@
 from collections import Counter
 from datetime import datetime, timedelta
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from brain_daemon import hook_files
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import Kind, timestamp
 from brain_daemon.core.features import OF_MATTER, TERMS, Feature, Meter
 from brain_daemon.core.proposals import Decision, Matter
@@ -26,7 +27,7 @@ _KEYWORD_MODE_COSTS = (
 )
 
 
-class FeatureRow(BaseModel):
+class FeatureRow(Data):
     feature: str
     enabled: bool
     did: dict[str, float]
@@ -41,7 +42,7 @@ class WorthRequest(Request):
     days: int = Field(30, ge=1, le=3650)
 
 
-class WorthReply(BaseModel):
+class WorthReply(Data):
     since: str
     days: int
     features: list[FeatureRow]

@@ -11,9 +11,10 @@ from gzip import BadGzipFile, GzipFile
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from brain_daemon import __version__, files
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import UnavailableError, UnreadableError
 
 FORMAT = 1
@@ -23,7 +24,7 @@ _MAX_MANIFEST_BYTES = 100_000
 _IN_MEMORY_BYTES = 20_000_000
 
 
-class Manifest(BaseModel):
+class Manifest(Data):
     format: int = FORMAT
     version: str = __version__
     made: str

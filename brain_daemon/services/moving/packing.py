@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 import anyio
-from pydantic import BaseModel
 
 from brain_daemon import files
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import timestamp
 from brain_daemon.hook_files import HookFiles
@@ -25,7 +25,7 @@ class BackupRequest(Request):
     path: Line  # A file, or a folder to make one in.
 
 
-class BackupReply(BaseModel):
+class BackupReply(Data):
     path: str
     bytes: int
     events: int

@@ -11,10 +11,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import tomlkit
-from pydantic import BaseModel
 
 from brain_daemon import files
 from brain_daemon.core import relocation
+from brain_daemon.core.data import Data
 from brain_daemon.core.encoding import decode
 from brain_daemon.core.errors import (
     BrainError,
@@ -47,7 +47,7 @@ class Choices:
     force: bool = False
 
 
-class Restored(BaseModel):
+class Restored(Data):
     source: str
     home: str
     events: int

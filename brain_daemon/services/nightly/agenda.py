@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from pydantic import BaseModel
-
 from brain_daemon.core import hypotheses
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import timestamp
 from brain_daemon.core.privacy import Veil
 from brain_daemon.core.proposals import Matter
@@ -28,7 +27,7 @@ _LONGEST_EVENT = timedelta(60)
 _DUE_SHOWN, _FLAGS_SHOWN = 15, 10
 
 
-class Entry(BaseModel):
+class Entry(Data):
     text: str
     when: str | None = None
     path: str | None = None

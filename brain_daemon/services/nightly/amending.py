@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import Channel, Kind, NewEvent
 from brain_daemon.core.world import rewriting
@@ -53,7 +52,7 @@ def amended(
     return [NewEvent(Kind.AMENDED, payload | about), *(edit.planned() for edit in edits)]
 
 
-class AmendmentRow(BaseModel):
+class AmendmentRow(Data):
     id: str
     kind: str
     ts: str
@@ -76,7 +75,7 @@ class AmendmentRow(BaseModel):
         )
 
 
-class AmendmentsReply(BaseModel):
+class AmendmentsReply(Data):
     amendments: list[AmendmentRow]
 
 
@@ -89,7 +88,7 @@ class UndoRequest(Request):
     id: Line
 
 
-class UndoReply(BaseModel):
+class UndoReply(Data):
     id: str
     restored: list[str]
     notices: list[str]

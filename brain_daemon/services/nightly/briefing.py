@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from pydantic import BaseModel
-
 from brain_daemon.core import places
 from brain_daemon.core.briefing import sections
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import Kind, timestamp
 from brain_daemon.core.markdown import PAGE_MARK
 from brain_daemon.core.places import NOW_PAGE
@@ -49,7 +48,7 @@ class Applied(AmendmentRow):
     private: bool
 
 
-class BotDay(BaseModel):
+class BotDay(Data):
     bot: str
     trades: int
     vetoed: int
@@ -58,7 +57,7 @@ class BotDay(BaseModel):
     pnl: float
 
 
-class Briefing(BaseModel):
+class Briefing(Data):
     date: str
     calendar: list[Entry]
     applied: list[Applied]
@@ -229,7 +228,7 @@ class LastRequest(Request):
     fresh: bool = False
 
 
-class LastReply(BaseModel):
+class LastReply(Data):
     briefing: Briefing | None
     is_current: bool
 

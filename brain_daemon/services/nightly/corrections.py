@@ -5,8 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import NewEvent
 from brain_daemon.core.proposals import Matter, Proposal, proposal_id
@@ -162,7 +161,7 @@ async def refusals(brain: Brain) -> Refusals:
     return found
 
 
-class Correction(BaseModel):
+class Correction(Data):
     id: str
     line: str
     now: str

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from pydantic import BaseModel
-
 from brain_daemon.core.briefing import MEASURES
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import Event, Kind, NewEvent, timestamp
 from brain_daemon.core.exam import marking
 from brain_daemon.core.exam.admission import Ruling
@@ -98,14 +97,14 @@ def _too_easy(brain: Brain, sittings: Sequence[Event]) -> list[Proposal]:
     return [Proposal(proposal_id(Matter.EXAM_FLAG, year, number), Matter.EXAM_FLAG, summary)]
 
 
-class Score(BaseModel):
+class Score(Data):
     n: int
     right: int
     score: float
     mrr: float | None = None
 
 
-class SittingRow(BaseModel):
+class SittingRow(Data):
     ts: str
     questions: int
     keywords: Score | None
@@ -119,7 +118,7 @@ class SittingRow(BaseModel):
         return cls.model_validate({"ts": sat.ts, "questions": len(results), **scores})
 
 
-class ExamReply(BaseModel):
+class ExamReply(Data):
     file: str = EXAM
     sittings: list[SittingRow]
     misses: list[dict[str, Any]]

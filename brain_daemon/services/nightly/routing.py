@@ -7,7 +7,6 @@ from typing import Any
 from brain_daemon.core import places, routing
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Kind, NewEvent
-from brain_daemon.core.privacy import NO_VEIL
 from brain_daemon.core.proposals import Matter, Proposal
 from brain_daemon.core.routing import Candidate, Route
 from brain_daemon.core.wording import written
@@ -61,13 +60,7 @@ async def run(brain: Brain, progress: Progress) -> dict[str, Any]:
 async def _route(brain: Brain, jot: Jot) -> Route:
     ageing = ledger.ageing(brain, brain.today())
     result = await brain.journal.read(
-        search.search,
-        plain(jot.text),
-        None,
-        _CANDIDATES,
-        ageing,
-        with_narration=False,
-        veil=NO_VEIL,
+        search.search, search.Search(plain(jot.text), _CANDIDATES, ageing), None
     )
     found = {one.note.path: one.note for one in result.found}
     for link in routing.links(jot.text):

@@ -6,7 +6,6 @@ from typing import Any
 from brain_daemon.core.errors import BrainError, StoreError, UnavailableError
 from brain_daemon.core.exam import marking
 from brain_daemon.core.exam.paper import Question
-from brain_daemon.core.privacy import NO_VEIL
 from brain_daemon.core.queueing import Priority
 from brain_daemon.models import prompts
 from brain_daemon.services import embedding, ledger
@@ -41,7 +40,7 @@ class Sitting:
         brain, query = self.brain, question.text[: embedding.QUERY_CHARS]
         ageing = ledger.ageing(brain, brain.today())
         result = await brain.journal.read(
-            search.search, query, vector, marking.DEPTH, ageing, with_narration=False, veil=NO_VEIL
+            search.search, search.Search(query, marking.DEPTH, ageing), vector
         )
         return result.found
 

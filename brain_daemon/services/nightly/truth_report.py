@@ -3,8 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import Kind
 from brain_daemon.core.proposals import Proposal
 from brain_daemon.core.world.finding import News, Outcome
@@ -32,7 +31,7 @@ class TruthRequest(Request):
     outcome: Outcome | None = None
 
 
-class StatementRow(BaseModel):
+class StatementRow(Data):
     path: str
     line: str
     outcome: Outcome = Outcome.UNCHECKED
@@ -42,7 +41,7 @@ class StatementRow(BaseModel):
     quote: str | None = None
 
 
-class TruthReply(BaseModel):
+class TruthReply(Data):
     checked: str | None
     counts: dict[str, int]
     statements: list[StatementRow]
@@ -50,7 +49,7 @@ class TruthReply(BaseModel):
     notices: list[str]
 
 
-class Checks(BaseModel):
+class Checks(Data):
     history: list[dict[str, Any]]
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 import anyio
-from pydantic import BaseModel
 
 from brain_daemon.core import trades
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UnavailableError
 from brain_daemon.core.events import timestamp
 from brain_daemon.core.trades import BadLine, Layout
@@ -151,7 +151,7 @@ async def _let_the_tailer_finish(brain: Brain, desk: Desk, progress: Progress) -
         await anyio.sleep(0.1)
 
 
-class BotAudit(BaseModel):
+class BotAudit(Data):
     bot: str
     ok: bool
     says: str
@@ -161,7 +161,7 @@ class BotAudit(BaseModel):
     unreadable: int | None
 
 
-class AuditReply(BaseModel):
+class AuditReply(Data):
     bots: list[BotAudit]
 
 

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.live_gates import Gate, Name
 from brain_daemon.services import notifying
@@ -12,7 +11,7 @@ from brain_daemon.services.oversight.desks import Desk
 from brain_daemon.store import event_log
 
 
-class Count(BaseModel):
+class Count(Data):
     """Of a whole log."""
 
     ts: str
@@ -21,7 +20,7 @@ class Count(BaseModel):
     unreadable: int
 
 
-class Finding(BaseModel):
+class Finding(Data):
     gap: str | None = None
     missing: list[str] = []  # The ids of trades with no verdict, or the first of them.
     count: Count | None = None

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 import anyio
-from pydantic import BaseModel
 
 from brain_daemon.core import live_gates
+from brain_daemon.core.data import Data
 from brain_daemon.core.live_gates import Gate, Name, Scored
 from brain_daemon.core.score_wording import dollars
 from brain_daemon.core.trades import stake_of
@@ -63,13 +63,13 @@ def in_order(gates: list[Gate]) -> list[Gate]:
     return sorted(gates, key=lambda gate: list(Name).index(gate.name))
 
 
-class GateRow(BaseModel):
+class GateRow(Data):
     gate: Name
     open: bool
     says: str
 
 
-class BotGates(BaseModel):
+class BotGates(Data):
     bot: str
     mode: str  # Of a trade that is in time and within the cap.
     gates: list[GateRow]
@@ -105,7 +105,7 @@ class BotRequest(Request):
     bot: Line | None = None
 
 
-class GatesReply(BaseModel):
+class GatesReply(Data):
     bots: list[BotGates]
     notices: list[str]
 

@@ -2,20 +2,21 @@
 
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.services.brain import off_loop
 from brain_daemon.services.operation import OWNER_ONLY, Call, Line, Operation, Request
 from brain_daemon.services.oversight import desks
 from brain_daemon.store import verdicts
 
 
-class Outcome(BaseModel):
+class Outcome(Data):
     pnl: float | None
     won: bool | None
 
 
-class VerdictRow(BaseModel):
+class VerdictRow(Data):
     bot: str
     trade_id: str
     ts: str
@@ -41,7 +42,7 @@ class VerdictsRequest(Request):
     limit: int = Field(50, ge=1, le=1_000_000)
 
 
-class VerdictsReply(BaseModel):
+class VerdictsReply(Data):
     verdicts: list[VerdictRow]
 
 

@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.verdicts import Verdict, can_veto, cite_of
 from brain_daemon.core.veto_scores import Score, Share
 from brain_daemon.services import kill_list
@@ -16,7 +15,7 @@ from brain_daemon.store import verdicts
 from brain_daemon.store.verdicts import Group
 
 
-class Figure(BaseModel):
+class Figure(Data):
     value: float | None
     n: int
     interval: tuple[float, float] | None  # 95%.
@@ -26,7 +25,7 @@ class Figure(BaseModel):
         return cls(**share._asdict())
 
 
-class Scores(BaseModel):
+class Scores(Data):
     accuracy: Figure
     always_approve: Figure
     vetoes_right: Figure
@@ -47,7 +46,7 @@ class Scores(BaseModel):
         )
 
 
-class RuleReport(BaseModel):
+class RuleReport(Data):
     cite: str
     claim: str
     rule: str | None  # As it now stands. None for an entry that only a model cited.
@@ -152,7 +151,7 @@ class ReportRequest(Request):
     since: Day | None = None
 
 
-class ReportReply(BaseModel):
+class ReportReply(Data):
     bots: list[BotReport]
 
 

@@ -3,9 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from pydantic import BaseModel
-
 from brain_daemon.core import expressions
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.events import timestamp
 from brain_daemon.core.log_names import is_remote
@@ -22,7 +21,7 @@ _RECENT_TRADES = 50
 _BAD_LINES_ARE_NEWS = timedelta(days=7)
 
 
-class Bot(BaseModel):
+class Bot(Data):
     name: str
     log: str
     state: State

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
 
-from pydantic import BaseModel
-
 from brain_daemon.core import rule_mining, score_wording, verdicts
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import NewEvent
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.proposals import Matter, Proposal, proposal_id
@@ -28,7 +27,7 @@ class SuggestRequest(Request):
     bot: Line | None = None
 
 
-class Suggestion(BaseModel):
+class Suggestion(Data):
     bot: str | None
     rule: str
     found_on: Scores
@@ -37,7 +36,7 @@ class Suggestion(BaseModel):
     review_id: str | None = None
 
 
-class Searched(BaseModel):
+class Searched(Data):
     bot: str | None
     found_on: int
     tested_on: int
@@ -45,7 +44,7 @@ class Searched(BaseModel):
     is_enough: bool
 
 
-class SuggestReply(BaseModel):
+class SuggestReply(Data):
     suggestions: list[Suggestion] = []
     searched: list[Searched] = []
     notices: list[str] = []

@@ -3,8 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.services.operation import OWNER_ONLY, Call, Operation
 from brain_daemon.services.records.recording import Filtered
 from brain_daemon.store import event_log, records
@@ -15,7 +16,7 @@ class ExportRequest(Filtered):
     limit: int = Field(2000, ge=1, le=100_000)
 
 
-class ExportReply(BaseModel):
+class ExportReply(Data):
     events: list[dict[str, Any]]
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Channel, Kind, NewEvent, moment_or_none, timestamp
 from brain_daemon.core.governance import (
@@ -112,7 +113,7 @@ class LinkRequest(Request):
     created_by: Line | None = None
 
 
-class LinkReply(BaseModel):
+class LinkReply(Data):
     status: str
     edge_id: int
     created: bool
@@ -192,7 +193,7 @@ class DecisionRow(RecordRow):
     supports: int
 
 
-class DecisionsReply(BaseModel):
+class DecisionsReply(Data):
     decisions: list[DecisionRow]
 
 

@@ -6,9 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
-
 from brain_daemon.core import foreign_events, governance
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import UnreadableError, UsageError
 from brain_daemon.core.events import Event, Kind, NewEvent, moment_or_none
 from brain_daemon.core.foreign_events import Row
@@ -35,7 +34,7 @@ class ImportRequest(Request):
     file: Line
 
 
-class ImportReply(BaseModel):
+class ImportReply(Data):
     imported: int = 0
     already_here: int = 0
     governed: int = 0

@@ -5,9 +5,10 @@ from datetime import time
 from typing import Any, Literal
 
 import anyio
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from brain_daemon.core import write_policy
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import BRAIN_SOURCE, Channel, Event, NewEvent, moment_or_none
 from brain_daemon.core.governance import PROPOSAL_SOURCE, Link
@@ -42,7 +43,7 @@ class RecordRequest(Request):
     corrects: EventId | None = None
 
 
-class RecordReply(BaseModel):
+class RecordReply(Data):
     event_id: int
     status: str
     ts: str
@@ -145,7 +146,7 @@ class QueryRequest(Filtered):
     order: Literal["asc", "desc"] = "desc"
 
 
-class QueryReply(BaseModel):
+class QueryReply(Data):
     events: list[Event]
 
 

@@ -5,8 +5,9 @@ import re
 from dataclasses import asdict, replace
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.events import Channel, Event, Kind, NewEvent
 from brain_daemon.core.governance import HOOK_SOURCE, PROPOSAL_SOURCE
@@ -30,7 +31,7 @@ class RedactRequest(Request):
     secret: str | None = Field(None, min_length=6, max_length=10_000)
 
 
-class RedactReply(BaseModel):
+class RedactReply(Data):
     event_id: int
     changed: bool
     notices: list[str]

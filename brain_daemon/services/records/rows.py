@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from pydantic import BaseModel
-
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import timestamp
 from brain_daemon.core.governance import Link
 from brain_daemon.services.brain import Brain
 from brain_daemon.store.records import Record
 
 
-class RecordRow(BaseModel):
+class RecordRow(Data):
     id: int
     ts: str
     source: str
@@ -33,7 +32,7 @@ def fields_of(brain: Brain, record: Record) -> dict[str, Any]:
     return record._asdict() | record.governance.at(timestamp(brain.clock()))._asdict()
 
 
-class LinkRow(BaseModel):
+class LinkRow(Data):
     id: int
     from_event_id: int
     to_event_id: int

@@ -5,8 +5,9 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 import anyio
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.features import Feature
 from brain_daemon.core.kills import Kill
@@ -123,7 +124,7 @@ class SearchRequest(Request):
     session: bool = False
 
 
-class SearchReply(BaseModel):
+class SearchReply(Data):
     events: list[EventHit]
     notices: list[str]
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from brain_daemon.core.data import Data
 from brain_daemon.core.events import timestamp
 from brain_daemon.core.secrets import redacted
 from brain_daemon.services.brain import Brain
@@ -66,7 +67,7 @@ class UsageRequest(Request):
     ignored: list[Ignored] = Field([], max_length=1000)
 
 
-class UsageReply(BaseModel):
+class UsageReply(Data):
     status: str
     trace_id: int
     used_count: int
@@ -86,7 +87,7 @@ class TracesRequest(Request):
     limit: int = Field(20, ge=1, le=10_000)
 
 
-class DeadWeight(BaseModel):
+class DeadWeight(Data):
     event_id: int | None
     path: str | None
     summary: str | None
@@ -94,7 +95,7 @@ class DeadWeight(BaseModel):
     reasons: str | None
 
 
-class UnhelpfulQuery(BaseModel):
+class UnhelpfulQuery(Data):
     query: str
     traces: int
     shown: int
@@ -102,7 +103,7 @@ class UnhelpfulQuery(BaseModel):
     use_rate: float
 
 
-class TracesReply(BaseModel):
+class TracesReply(Data):
     traces: int
     reported: int  # Only these can tell anything.
     keep_days: float
