@@ -38,8 +38,8 @@ def right_of_way() -> Iterator[None]:
 
 
 def give_way() -> None:
-    """For a thread to call between two items of bulk work."""
-    if not _clear.is_set():
+    """For a thread to call between two items of work. Urgent work never waits for itself."""
+    if not _clear.is_set() and not is_urgent.get():
         _clear.wait(_LONGEST_PAUSE_SECONDS)
 
 

@@ -7,7 +7,9 @@ import anyio
 import numpy as np
 import pytest
 
+from brain_daemon import urgency
 from brain_daemon.services import indexing
+from brain_daemon.services.brain import off_loop
 from brain_daemon.store import shortlist, vector_scan
 from brain_daemon.store.index import Index
 from brain_daemon.urgency import right_of_way
@@ -121,3 +123,14 @@ async def test_a_scan_spares_a_note_that_came_back_meanwhile(do, box, no_models,
     assert await do.brain.index.read(
         lambda db: db.execute("SELECT 1 FROM notes WHERE path = 'a.md'").fetchone()
     )
+
+
+async def test_urgent_work_does_not_give_way_to_itself(monkeypatch):
+    waits = []
+    monkeypatch.setattr(urgency._clear, "wait", waits.append)
+    with right_of_way():
+        await off_loop(urgency.give_way)
+        assert waits == []
+        (bulk := threading.Thread(target=urgency.give_way)).start()
+        bulk.join()
+    assert len(waits) == 1
