@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: run install test test-browser test-imap test-long test-ollama test-ssh test-systemd test-tune test-voice test-wheel chaos chaos-short lint bench docs lock leaning judge-graph
+.PHONY: run install test test-browser test-imap test-long test-ollama test-ssh test-systemd test-tune test-voice test-wheel chaos chaos-short lint bench docs lock leaning graphs adapters test-claude-code
 
 run: install
 	$(BIN)/brainctl init
@@ -47,6 +47,11 @@ test-tune: .venv/installed-dev
 test-browser: .venv/installed-dev
 	$(BIN)/pytest -m browser
 
+# Needs Linux, npm and the right to make a network namespace. Claude Code runs with loopback alone.
+test-claude-code: .venv/installed-dev
+	npm install --silent --no-save --prefix .tools/claude-code @anthropic-ai/claude-code@2.1.358
+	$(BIN)/pytest -m claude_code
+
 # Needs root and systemd's binary. It starts a user manager of its own.
 test-systemd: .venv/installed-dev
 	$(BIN)/pytest -m systemd
@@ -83,10 +88,20 @@ lock: .venv/installed-dev
 leaning: .venv/installed-dev
 	$(BIN)/python -m scripts.fit_leaning
 
-judge-graph:
-	$(PYTHON) -m venv .venv-export
-	.venv-export/bin/pip install --quiet torch==2.13.0 transformers==5.27.1 onnx onnxruntime
-	.venv-export/bin/python -m scripts.export_judge_graph $(if $(CHECK),--check)
+# These two install PyTorch into an environment of its own. See docs/models.md.
+graphs: .venv-training/installed
+	.venv-training/bin/python -m scripts.training.graphs
+
+# The variables keep glibc from handing each large tensor's memory back, which is slow.
+adapters: .venv-training/installed
+	MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
+		.venv-training/bin/python -m scripts.training $(ONLY)
+
+.venv-training/installed: requirements.lock
+	$(PYTHON) -m venv .venv-training
+	.venv-training/bin/pip install --quiet -r requirements.lock
+	.venv-training/bin/pip install --quiet torch==2.13.0 transformers==5.27.1 onnx
+	@touch $@
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Python 3.11 or later is needed. Name it: make PYTHON=/path/to/python"; exit 1; }

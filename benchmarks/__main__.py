@@ -17,6 +17,7 @@ from benchmarks import (
     ledger,
     mailbox,
     recall,
+    relapses,
     sizes,
     soak,
     trades,
@@ -38,6 +39,10 @@ def main() -> None:
     benchmarks: dict[str, Callable[[], Iterable[Figure]]] = {
         "locomo": lambda: recall.locomo(data, options.peer) if data else no_data,
         "kills": lambda: kill_check.run(data),
+        "relapses": lambda: relapses.accuracy("held_out"),
+        "everyday": lambda: relapses.everyday(data),
+        "long-lists": relapses.scale,
+        "sick": lambda: kill_check.sick(data) if data else [],
         "footprint": lambda: footprint.run(datasets.locomo(data).notes if data else {}),
         "twins": lambda: recall.twins(data),
         "beliefs": beliefs.run,

@@ -14,7 +14,7 @@ from benchmarks import datasets
 from benchmarks.datasets import OWN, json_lines
 from benchmarks.measuring import Figure, fresh_brain, seconds, share
 from brain_daemon.runtime import protocol
-from tests.support.sandbox import Sandbox, eventually
+from tests.support.sandbox import Sandbox
 
 _KILLS = 50
 _CLIENTS, _EVENTS_EACH = 8, 1500
@@ -26,11 +26,8 @@ def _timed(brain: Sandbox, name: str, prompts: Sequence[str], target: int) -> Fi
     return Figure(name, f"{p95:.0f} ms ({median(waits):.0f})", f"≤ {target} ms", p95 <= target)
 
 
-def _answered(brain: Sandbox, prompts: Sequence[str], saying: str = "") -> int:
-    return sum(
-        bool(o) and saying in json.dumps(o)
-        for o in (brain.hook("UserPromptSubmit", prompt=p) for p in prompts)
-    )
+def _answered(brain: Sandbox, prompts: Sequence[str]) -> int:
+    return sum(bool(brain.hook("UserPromptSubmit", prompt=prompt)) for prompt in prompts)
 
 
 def hooks(data: Path | None) -> Iterator[Figure]:
@@ -40,9 +37,6 @@ def hooks(data: Path | None) -> Iterator[Figure]:
     kills = list(dict.fromkeys(row["killed"] for row in cases))
     spare = (pair["a"] for pair in json_lines(OWN / "claim_pairs_tuning.jsonl"))
     kills += [next(spare) for _ in range(_KILLS - len(kills))]
-    relapses = [
-        text for row in json_lines(OWN / "killed_held_out.jsonl") for text in row["rewordings"]
-    ]
     unrelated = (OWN / "prompts.txt").read_text().splitlines()
     collection = datasets.locomo(data) if data else None
     questions = [question for question, _ in collection.questions[::8]] if collection else []
@@ -53,14 +47,8 @@ def hooks(data: Path | None) -> Iterator[Figure]:
             brain.call("kill", claim=claim, why="it did not hold")
         brain.call("sync")
         brain.hook("SessionStart")
-        eventually(lambda: "loaded" in brain.call("status")["models"]["judge"])
-        brain.call("check", text=kills[0] + ", surely")
-        yield _timed(brain, f"Prompt hook, {_KILLS} kills: re-beliefs, p95 (p50)", relapses, 250)
-        yield _timed(brain, "  other prompts", unrelated + questions, 250)
-        yield Figure(
-            "  re-beliefs judged as such",
-            share(_answered(brain, relapses, "brings back"), len(relapses)),
-        )
+        name = f"Prompt hook, {_KILLS} kills and notes to recall, p95 (p50)"
+        yield _timed(brain, name, unrelated + questions, 250)
         sets = {"everyday prompts": unrelated}
         if data:
             claims = json_lines(data / "scifact" / "claims_train.jsonl.gz")

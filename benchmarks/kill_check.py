@@ -1,14 +1,16 @@
 """How many rewordings of a killed belief are caught, and how much else is flagged."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 from benchmarks.datasets import OWN, json_lines
 from benchmarks.measuring import Figure, fresh_brain, share
+from brain_daemon.core.words import is_negated
 
+_EVERY_SICK_PAIR = 12
 _KINDS = {
     "rewordings": "rewordings caught",
     "opposites": "opposites flagged",
@@ -22,6 +24,27 @@ def run(data: Path | None) -> Iterator[Figure]:
         sets = {"outside set": data / "killed-beliefs.jsonl"} | sets
     for name, path in sets.items():
         yield from _measure(name, path)
+
+
+def sick(data: Path) -> Iterator[Figure]:
+    """Each pair's second sentence is killed, and its first is checked."""
+    pairs = json_lines(data / "sick" / "train.jsonl.gz")[::_EVERY_SICK_PAIR]
+    flagged = defaultdict[str, list[bool]](list)
+    with fresh_brain({}) as brain:
+        brain.start()
+        for pair in pairs:
+            kill_id = brain.call("kill", claim=pair["sentence_B"], why="disproven")["id"]
+            is_flagged = bool(brain.call("check", text=pair["sentence_A"])["matches"])
+            brain.call("revive", claim=kill_id)
+            label, texts = (
+                pair["entailment_label"].lower(),
+                (pair["sentence_A"], pair["sentence_B"]),
+            )
+            flagged[label].append(is_flagged)
+            if label == "contradiction" and not any(map(is_negated, texts)):
+                flagged["contradiction with no negation"].append(is_flagged)
+    for label, flags in sorted(flagged.items()):
+        yield Figure(f"Kill check, SICK: {label} flagged", share(sum(flags), len(flags)))
 
 
 def _measure(name: str, path: Path) -> Iterator[Figure]:

@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from brain_daemon.core.errors import UnavailableError
+from brain_daemon.models.architecture import RELAPSE_ADAPTER
 from brain_daemon.models.catalog import EMBEDDER, JUDGE, ModelFiles
 from brain_daemon.models.nli import NliModel
 from tests.support.sandbox import eventually
@@ -19,12 +20,13 @@ def judges(daemon):
     ]
 
 
-def test_the_judges_graph_gives_pytorchs_logits():
+def test_the_8_bit_judge_agrees_with_the_publishers_whatever_adapter_ran_before():
     model = NliModel(ModelFiles(JUDGE).folder)
     for row in json.loads((Path(__file__).parent / "data" / "judge_reference.json").read_text()):
-        np.testing.assert_allclose(
-            model.logits(row["premise"], row["hypothesis"]), row["logits"], atol=1e-3
-        )
+        pair = row["premise"], row["hypothesis"]
+        adapted, stock = (model.probabilities(name, *pair) for name in (RELAPSE_ADAPTER, None))
+        np.testing.assert_allclose(stock, row["probabilities"], atol=0.1)
+        assert adapted != stock
 
 
 @pytest.mark.long

@@ -1,4 +1,4 @@
-"""Take in what the hooks leave, show their crashes, and warm the judge when they ask."""
+"""Take in what the hooks leave, show their crashes, and finish the checks that they began."""
 
 import anyio
 
@@ -12,7 +12,7 @@ async def run(worker: Worker) -> None:
     alarm = brain.signals.alarm(Topic.HOOKS)
     async with anyio.create_task_group() as group:
         while True:
-            group.start_soon(relapses.warm_up, brain)
+            group.start_soon(relapses.work_in_the_background, brain)
             with brain.reporting("hook captures"):
                 await captures.deliver(brain, worker.progress)
             await crashes.write_page(brain)

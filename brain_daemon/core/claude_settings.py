@@ -7,11 +7,13 @@ from typing import Any
 
 from brain_daemon.core.errors import UnreadableError
 
+_ACTIONS = "Edit|Write|MultiEdit|NotebookEdit|Bash|ExitPlanMode"
 # Each with its matcher.
 EVENTS = {
     "SessionStart": None,
     "UserPromptSubmit": None,
-    "PostToolUse": "Edit|Write|MultiEdit",
+    "PreToolUse": _ACTIONS,
+    "PostToolUse": _ACTIONS,
     "Stop": None,
     "SessionEnd": None,
 }
@@ -61,6 +63,7 @@ def ask_rules(guarded: Sequence[str]) -> list[str]:
     bare = [f"Bash(*brainctl {command})" for command in _BARE_COMMANDS]
     # The group's own options may come first.
     bare += [f"Bash(*brainctl review *{word}*)" for word in ("approve", "reject", "snooze ", "-i")]
+    bare.append("Bash(*brainctl check *--is*)")
     return commands + bare + [f"Edit(/{path})" for path in guarded]
 
 
@@ -82,8 +85,10 @@ def installed(
     return merged
 
 
-def has_hooks(settings: Mapping[str, Any], command: str) -> bool:
-    return bool(installed(settings, command, [], [])["hooks"] == settings.get("hooks"))
+def outdated_hooks(settings: Mapping[str, Any], command: str) -> list[str]:
+    """Return the events whose hook is absent, or is not as an install would now write it."""
+    wanted, present = installed(settings, command, [], [])["hooks"], settings.get("hooks", {})
+    return [event for event in EVENTS if wanted[event] != present.get(event)]
 
 
 def uninstalled(settings: Mapping[str, Any], rules: Collection[str]) -> dict[str, Any]:

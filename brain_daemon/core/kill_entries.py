@@ -1,7 +1,7 @@
 """Read the entries of `KILL_LIST.md`, as the brain writes them and as people do."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 from typing import TypeVar
@@ -15,10 +15,13 @@ from brain_daemon.core.words import claim_id, normalise_claim, one_line, words
 _T = TypeVar("_T")
 
 _BULLET = re.compile(
-    r"\s*(?:[-*+•]\s+)?[*_]{0,2}(?P<key>killed|why|cost|revive[ _-]if|rules?|revived|was revived)"
+    r"\s*(?:[-*+•]\s+)?[*_]{0,2}"
+    r"(?P<key>killed|why|cost|revive[ _-]if|rules?|revived|was revived|watch|like|unlike)"
     r"[*_]{0,2}\s*::?(?:[*_]{2}(?=\s))?\s*(?P<value>.*)",
     re.I,
 )
+# The bullets that an entry may have several of.
+LISTED = ("watch", "like", "unlike")
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s+(?P<text>.+)")
 _NUMBERING = re.compile(r"^(?:#?\d+[.)]\s+|[❌✗💀☠🚫]\ufe0f?\s*)+")
 _STATUS = re.compile(
@@ -42,7 +45,7 @@ _LABELS = frozenset(
 )
 _LIST_WORDS = frozenset(
     """dead killed kill kills disproven graveyard list ideas beliefs strategies hypotheses archive
-    old my the of and misc other index summary about todo""".split()
+    old my the of and misc other index summary about todo rules for this file how to use""".split()
 )
 _STILL_ALIVE = re.compile(r"[:—–(\[-]\W{0,4}(?:alive|active|testing|open)\W{0,4}$", re.I)
 _MAX_NAME_WORDS = 5
@@ -62,6 +65,22 @@ class Entry:
     states_rule: bool = False  # It gives a rule, or says that there is none.
     revived: str | None = None
     problems: list[str] = field(default_factory=list)
+    listed: dict[int, tuple[str, str]] = field(default_factory=dict)  # Key and value, by line.
+
+    def _all_of(self, key: str) -> list[str]:
+        return [value for of, value in self.listed.values() if of == key and value]
+
+    @property
+    def watch(self) -> tuple[str, ...]:
+        return read_watched(self._all_of("watch"))
+
+    @property
+    def like(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._all_of("like")))
+
+    @property
+    def unlike(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._all_of("unlike")))
 
     @property
     def id(self) -> str:
@@ -80,6 +99,12 @@ def read_title(title: str) -> tuple[str, str]:
 
 def read_rule(text: str) -> str | None:
     return None if text.strip().lower() in _NO_RULE else one_line(text) or None
+
+
+def read_watched(values: Iterable[str]) -> tuple[str, ...]:
+    """Return the words or phrases in `watch:` values, each of which may list several."""
+    parts = (one_line(part).strip("`\"' ") for value in values for part in re.split("[,;]", value))
+    return tuple(dict.fromkeys(filter(None, parts)))
 
 
 def is_name(title: str) -> bool:
@@ -218,7 +243,13 @@ def _entry(shape: Outline, title: str, lines: range) -> Entry:
         values["killed"], remark = remark, ""
     prose, open_key = [remark], None
     for number, line in _visible(shape, lines[1:]):
-        if bullet := _BULLET.match(line):
+        bullet = _BULLET.match(line)
+        if bullet and bullet["key"].lower() in LISTED:
+            entry.listed[number], open_key = (
+                (bullet["key"].lower(), one_line(bullet["value"])),
+                None,
+            )
+        elif bullet:
             open_key = re.sub("[_-]", " ", bullet["key"].lower()).removesuffix("s")
             value = bullet["value"].strip()
             if open_key == "rule":

@@ -1,8 +1,10 @@
 """Write a kill into the text of `KILL_LIST.md`, changing no line that need not change."""
 
+from collections.abc import Sequence
+
 from brain_daemon.core import kill_entries
 from brain_daemon.core.encoding import lines_with_ends, unix_lines
-from brain_daemon.core.kill_entries import Entry
+from brain_daemon.core.kill_entries import LISTED, Entry
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.markdown import closing_fence
 
@@ -16,6 +18,7 @@ def with_kill(raw: str, kill: Kill) -> str:
     entries = [entry for entry in kill_entries.parse(unix_lines(raw)) if entry.id == kill.id]
     if not entries:
         bullets = [f"- {key}: {value}" for key, value in _bullets(kill).items() if value]
+        bullets += [f"- {key}: {value}" for key in LISTED for value in _listed(kill, key)]
         gap = [""] if lines and lines[-1].strip() else []
         status = ": DEAD" if kill.is_name != kill_entries.is_name(kill.claim) else ""
         added = [*closing_fence(unix_lines(raw)), *gap, f"## {kill.claim}{status}", *bullets]
@@ -36,6 +39,12 @@ def _bullets(kill: Kill) -> dict[str, str | None]:
     }
 
 
+def _listed(holder: Kill | Entry, key: str) -> Sequence[str]:
+    """Return the values of a bullet that may be repeated. Watched words share one line."""
+    values: tuple[str, ...] = getattr(holder, key)
+    return [", ".join(values)] if key == "watch" and values else values
+
+
 def _amend(lines: list[str], entry: Entry, kill: Kill, newline: str) -> None:
     stale = {"revived": bool(entry.revived) != bool(kill.revived)}
     if not kill.revived:
@@ -47,7 +56,7 @@ def _amend(lines: list[str], entry: Entry, kill: Kill, newline: str) -> None:
             "rule": entry.rule != kill.rule,
         }
     indent = "" if lines[entry.lines.start].lstrip().startswith("#") else "    "
-    last = max((span.stop for span in entry.bullets.values()), default=entry.lines.start + 1) - 1
+    last = max(entry.lines.start, *entry.listed, *(s[-1] for s in entry.bullets.values()), 0)
     added = ""
     for key, value in _bullets(kill).items():
         if not stale.get(key):
@@ -60,4 +69,11 @@ def _amend(lines: list[str], entry: Entry, kill: Kill, newline: str) -> None:
             lines[span.start : span.stop] = [line] + [""] * (len(span) - 1)
         else:
             added += line
+    for key in () if kill.revived else LISTED:
+        if (wanted := _listed(kill, key)) != _listed(entry, key):
+            present = {n: value for n, (of, value) in entry.listed.items() if of == key}
+            for number in (n for n, value in present.items() if value not in wanted):
+                lines[number] = ""
+            new = (value for value in wanted if value not in present.values())
+            added += "".join(f"{indent}- {key}: {value}{newline}" for value in new)
     lines[last] += added

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from brain_daemon.core.events import Channel, Event, Kind, NewEvent
-from brain_daemon.core.kill_entries import Entry
+from brain_daemon.core.kill_entries import LISTED, Entry
 from brain_daemon.core.values import epitaph
 
 KILL_EVENTS = (Kind.KILL_SET, Kind.KILL_REVIVED, Kind.KILL_LISTED, Kind.KILL_VANISHED)
@@ -21,7 +21,10 @@ class Kill:
     cost: float | None
     revive_if: str | None
     rule: str | None
-    sequence: int = 0  # The event that last brought it into force. Later kills have higher ones.
+    watch: tuple[str, ...] = ()  # Words that always have a text compared with it.
+    like: tuple[str, ...] = ()  # Texts that the owner says bring it back.
+    unlike: tuple[str, ...] = ()  # Texts that the owner says do not.
+    sequence: int = 0  # The event that last changed what it matches. Later ones are higher.
     last_event: int = 0  # The last that changed it in any way.
     revived: str | None = None
     unwritten: bool = False  # A command changed it, and the file does not show that yet.
@@ -35,7 +38,13 @@ class Kill:
     def terms(self) -> dict[str, Any]:
         """What a `kill.set` event holds."""
         names = ("id", "claim", "is_name", "why", "date", "cost", "revive_if", "rule")
-        return {name: getattr(self, name) for name in names}
+        lists = {name: list(getattr(self, name)) for name in LISTED if getattr(self, name)}
+        return {name: getattr(self, name) for name in names} | lists
+
+    @property
+    def meaning(self) -> tuple[object, ...]:
+        """All that decides which texts match it."""
+        return self.claim, self.is_name, self.why, self.rule, self.watch, self.like, self.unlike
 
 
 class KillBook:
@@ -55,9 +64,11 @@ class KillBook:
         known = self.all.get(kill_id)
         by_command = event.channel == Channel.OWNER
         if event.type == Kind.KILL_SET:
-            still_dead = known and not known.revived and known.is_name == event.payload["is_name"]
-            sequence = known.sequence if known and still_dead else event.id
-            self.all[kill_id] = Kill(**event.payload, sequence=sequence, unwritten=by_command)
+            lists: dict[str, Any] = {name: tuple(event.payload.get(name, ())) for name in LISTED}
+            kill = Kill(**event.payload | lists, sequence=event.id, unwritten=by_command)
+            if known and not known.revived and known.meaning == kill.meaning:
+                kill = replace(kill, sequence=known.sequence)
+            self.all[kill_id] = kill
         elif known and event.type == Kind.KILL_REVIVED:
             self.all[kill_id] = replace(
                 known, revived=event.payload["note"], unwritten=by_command, vanished=False
@@ -79,6 +90,9 @@ def from_entry(entry: Entry, fallback_date: str, fallback_rule: str | None = Non
         cost=entry.cost,
         revive_if=entry.revive_if,
         rule=entry.rule if entry.states_rule else fallback_rule,
+        watch=entry.watch,
+        like=entry.like,
+        unlike=entry.unlike,
     )
 
 

@@ -43,6 +43,11 @@ def never_counts(path: str) -> bool:
     return _top(path) == "live" or is_conflict_copy(path) or is_a_list or path == EXAM
 
 
+def names_a_list(text: str) -> bool:
+    """Return whether a path or a command names the kill list, the findings or the hypotheses."""
+    return any(path.rpartition("/")[2].casefold() in text.casefold() for path in LISTS)
+
+
 def is_the_owners_to_keep(path: str) -> bool:
     """A note about their affairs, which may fall behind, and not a list, template or archive."""
     return not (never_counts(path) or path in LISTS or _NOT_KEPT_UP.search(path))

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from brain_daemon.core.entailment import Reading, key_words
 from brain_daemon.core.grammar import parts
-from brain_daemon.core.kill_match import Reading, key_words
 from brain_daemon.core.words import content_words, is_negation, stem, words
 
 Likeness = Mapping[tuple[str, str], float]  # The cosine of (our word, their word).

@@ -12,24 +12,13 @@ _LINK = re.compile(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|!?\[([^\[\]]*)\]\([^()
 _EMPHASIS = re.compile(r"\*+|`+|==(?=\S)|(?<=\S)==|(?<!\w)_+|(?<!_)_++(?!\w)")
 _STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
 _CLAUSE_BREAK = re.compile(r"[;:]\s+|\s+[—–-]\s+|,\s+(?=(?:and|but|so|although|though|while)\b)")
-_REFERS_BACK = re.compile(r"(?:but |and )?(?:it|that|this|they|easy|should)\b", re.I)
 _WRAPPED_LINE_CHARS = 55
 _WINDOW_WORDS = 48
-_FOLLOW_UP_WORDS = 12
 
 
 def sentences(text: str) -> list[str]:
     """The sentences of markdown or plain text, without markup. Struck-out text is left out."""
     return [sentence for block in _blocks(text) for sentence in _split_block(block)]
-
-
-def follows_up(sentence: str) -> bool:
-    """Is this a short remark on the sentence before it, such as "That should pay."?"""
-    return is_short(sentence) and bool(_REFERS_BACK.match(sentence))
-
-
-def is_short(sentence: str) -> bool:
-    return len(sentence.split()) <= _FOLLOW_UP_WORDS
 
 
 def clauses(sentence: str) -> list[str]:

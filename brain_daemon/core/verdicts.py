@@ -10,6 +10,8 @@ from brain_daemon.core import expressions
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.places import KILL_LIST
+from brain_daemon.core.relapse.entries import describe
+from brain_daemon.core.relapse.thresholds import trade_is_within
 from brain_daemon.core.trades import Layout
 
 
@@ -84,9 +86,18 @@ def by_rules(kills: Iterable[Kill], bot: str, entry: Mapping[str, Any]) -> Rulin
     return Ruling(Verdict.VETO, 1.0, list(map(cite_of, broken)), reason, rules_skipped=skipped)
 
 
-def left_open(kills: Iterable[Kill], ruling: Ruling) -> list[Lesson]:
-    """A rule that could be applied is the owner's own word on how far its kill reaches."""
-    return [Lesson.of(k) for k in kills if not k.rule or k.claim in ruling.rules_skipped]
+def left_open(kills: Iterable[Kill], ruling: Ruling, entry: Mapping[str, Any]) -> list[Lesson]:
+    """Return the kills that a trade may still rest on.
+
+    A rule that could be applied, or a threshold in the heading, is the owner's own word on how
+    far a kill reaches.
+    """
+    return [
+        Lesson.of(kill)
+        for kill in kills
+        if (not kill.rule or kill.claim in ruling.rules_skipped)
+        and not trade_is_within(entry, describe(kill).thresholds)
+    ]
 
 
 def warned(ruling: Ruling, offended: Sequence[Lesson]) -> Ruling:

@@ -53,6 +53,10 @@ def is_negation(word: str) -> bool:
     return word in NEGATIONS or word.endswith("n't")
 
 
+def is_negated(text: str) -> bool:
+    return sum(map(is_negation, words(text))) % 2 == 1
+
+
 def content_words(text: str) -> list[str]:
     """The words that carry the subject matter, in order, each once."""
     kept = (word for word in words(text) if word not in STOPWORDS and not is_negation(word))

@@ -13,35 +13,22 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from brain_daemon.models.nli import tensor_spans
 from brain_daemon.models.onnx import THREADS, session_options
+from brain_daemon.models.tensors import Tensors
 
 _MAX_TOKENS = 320
-_LAYERS = 6
-# The pinned graph has each layer's matrices transposed, and numbered in place of their names.
-_FIRST_NUMBER, _NUMBERS_A_LAYER = 787, 13
-_OFFSETS = {
-    "attention.self.query": 0,
-    "attention.self.key": 1,
-    "attention.self.value": 4,
-    "attention.output.dense": 10,
-    "intermediate.dense": 11,
-    "output.dense": 12,
-}
 
 
-def _weights(path: Path) -> dict[str, NDArray[np.float32]]:
-    found = {}
-    for name, span in tensor_spans(path).items():
-        if not name.endswith("position_ids"):
-            flat = np.fromfile(path, np.float32, span.length // 4, offset=span.offset)
-            rows = flat if len(flat) == span.rows else flat.reshape(span.rows, -1)
-            found[name.removeprefix("bert.")] = rows
-    for layer in range(_LAYERS):
-        for part, offset in _OFFSETS.items():
-            matrix = found.pop(f"encoder.layer.{layer}.{part}.weight")
-            number = _FIRST_NUMBER + _NUMBERS_A_LAYER * layer + offset
-            found[f"onnx::MatMul_{number}"] = np.ascontiguousarray(matrix.T)
+def _weights(folder: Path, embedder_folder: Path) -> dict[str, NDArray[np.float32]]:
+    """Return the reranker's weights, under the names and in the order that the graph has them."""
+    ours, graph = (
+        Tensors.of_safetensors(folder / "model.safetensors"),
+        Tensors.of_embedder(embedder_folder),
+    )
+    found = {name: ours[name] for name in ours.spans}
+    for name, span in graph.spans.items():
+        if span.transposed_as:
+            found[span.transposed_as] = np.ascontiguousarray(found.pop(name).T)
     return found
 
 
@@ -50,7 +37,7 @@ class CrossEncoder:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
-        weights = _weights(folder / "model.safetensors")
+        weights = _weights(folder, embedder_folder)
         self._head = [
             (weights.pop(f"{part}.weight"), weights.pop(f"{part}.bias"))
             for part in ("pooler.dense", "classifier")

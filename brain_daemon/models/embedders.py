@@ -1,8 +1,10 @@
 """Text to unit vectors, by the built-in model or through Ollama."""
 
 import threading
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import anyio
@@ -17,10 +19,12 @@ from brain_daemon.models.ollama import BadReplyError, Ollama
 
 if TYPE_CHECKING:
     from brain_daemon.models.minilm import MiniLm
+    from brain_daemon.models.nominator import NominatorNetwork
 
 Vectors = NDArray[np.float32]
 _T = TypeVar("_T")
 _CACHED_TEXTS = 4096
+_NOMINATED_AT_ONCE = 16
 _NOMIC_PREFIXES = ("search_document: ", "search_query: ", "clustering: ")
 
 
@@ -43,10 +47,14 @@ class BuiltInEmbedder:
     batch_size = 48
 
     def __init__(self, files: ModelFiles) -> None:
+        def build(folder: Path) -> "MiniLm":
+            from brain_daemon.models.minilm import MiniLm
+
+            return MiniLm(folder)
+
         self.files = files
         self.name = f"{files.model.repo}@{files.model.revision[:12]}"
-        self._network: MiniLm | None = None
-        self._loading = threading.Lock()
+        self._load = _loaded_once(files, build)
         self._remembered = lru_cache(_CACHED_TEXTS)(lambda text: self._load().embed([text])[0])
 
     async def warm(self) -> None:
@@ -73,19 +81,54 @@ class BuiltInEmbedder:
         ]
         return np.stack([vector for batch in batches for vector in batch])
 
-    def _load(self) -> "MiniLm":
-        with self._loading:
-            if self._network is None:
-                folder = self.files.require()
-                from brain_daemon.models.minilm import MiniLm
 
-                try:
-                    self._network = MiniLm(folder)
-                except Exception as error:  # The runtime's errors share no narrower base.
-                    raise UnavailableError(
-                        f"the embedder does not load ({error}); delete {folder} to fetch it again"
-                    ) from error
-            return self._network
+class Nominator:
+    """Gives the vectors by which the kill check finds the kills that a passage is near."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        def build(folder: Path) -> "NominatorNetwork":
+            from brain_daemon.models.nominator import NominatorNetwork
+
+            return NominatorNetwork(folder)
+
+        self._load = _loaded_once(files, build)
+        self._remembered: OrderedDict[str, Vectors] = OrderedDict()
+
+    async def embed(self, texts: Sequence[str]) -> Vectors:
+        """Recent texts are remembered, so a call that was cut short goes on where it stopped."""
+        known = {text: self._remembered[text] for text in texts if text in self._remembered}
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        self._remember(known)
+        for at in range(0, len(new), _NOMINATED_AT_ONCE):
+            batch = new[at : at + _NOMINATED_AT_ONCE]
+            vectors = await _off_loop(lambda batch=batch: self._load().embed(batch))  # type: ignore[misc]
+            known |= self._remember(dict(zip(batch, vectors, strict=True)))
+        return np.stack([known[text] for text in texts])
+
+    def _remember(self, vectors: dict[str, Vectors]) -> dict[str, Vectors]:
+        for text, vector in vectors.items():
+            self._remembered[text] = vector
+            self._remembered.move_to_end(text)
+        while len(self._remembered) > _CACHED_TEXTS:
+            self._remembered.popitem(last=False)
+        return vectors
+
+
+def _loaded_once(files: ModelFiles, build: Callable[[Path], _T]) -> Callable[[], _T]:
+    """Return a function, safe for threads, that builds a network at its first call."""
+    loading, built = threading.Lock(), cache(build)
+
+    def load() -> _T:
+        with loading:
+            folder = files.folder if built.cache_info().currsize else files.require()
+            try:
+                return built(folder)
+            except Exception as error:  # The runtime's errors share no narrower base.
+                raise UnavailableError(
+                    f"the embedder does not load ({error}); delete {folder} to fetch it again"
+                ) from error
+
+    return load
 
 
 class OllamaEmbedder:

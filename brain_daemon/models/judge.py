@@ -10,11 +10,12 @@ from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from brain_daemon import metering
+from brain_daemon.core.entailment import Reading
 from brain_daemon.core.errors import UnavailableError
-from brain_daemon.core.kill_match import Reading
 from brain_daemon.models.catalog import ModelFiles
 from brain_daemon.waiting import Lock, excused
 
+Pairs = Sequence[tuple[str, str]]
 _ANSWER_SECONDS = 120
 _MAX_REPLY_BYTES = 1 << 20
 _BROKEN = (
@@ -35,9 +36,9 @@ class _Child:
         self._owed = 0
         self.has_answered = False
 
-    async def ask(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
+    async def ask(self, pairs: Pairs, adapter: str | None) -> list[Reading]:
         with anyio.CancelScope(shield=True):
-            await self._requests.send(json.dumps(pairs).encode() + b"\n")
+            await self._requests.send(json.dumps([adapter, pairs]).encode() + b"\n")
             self._owed += 1
         # A caller that gave up leaves its reply in the pipe. Skipping it spares a reload.
         while self._owed:
@@ -62,16 +63,19 @@ class Judge:
     def is_warm(self) -> bool:
         return self._child is not None and self._child.has_answered
 
-    async def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
-        """One reading for each (premise, hypothesis). Send a few at a time: callers take turns."""
+    async def read(self, pairs: Pairs, adapter: str | None = None) -> list[Reading]:
+        """Read each (premise, hypothesis), as published or under the adapter of that name.
+
+        Send a few at a time: callers take turns.
+        """
         async with self._turn:
             if self._child is not None:
                 with suppress(UnavailableError):  # It may have been killed since its last use.
-                    return await self._ask(self._child, pairs)
+                    return await self._ask(self._child, pairs, adapter)
             folder = await anyio.to_thread.run_sync(self.files.require, abandon_on_cancel=True)
             command = [sys.executable, "-P", "-m", "brain_daemon.models.nli", str(folder)]
             self._child = _Child(await anyio.open_process(command))
-            return await self._ask(self._child, pairs)
+            return await self._ask(self._child, pairs, adapter)
 
     def keep_for(self, seconds: float) -> None:
         """For callers who will not have the time to wait for it to load again."""
@@ -95,10 +99,10 @@ class Judge:
                 await child.process.aclose()
         return said.decode(errors="replace").strip().rpartition("\n")[2]
 
-    async def _ask(self, child: _Child, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
+    async def _ask(self, child: _Child, pairs: Pairs, adapter: str | None) -> list[Reading]:
         try:
             with anyio.fail_after(_ANSWER_SECONDS), excused(_ANSWER_SECONDS), metering.model_time():
-                return await child.ask(pairs)
+                return await child.ask(pairs, adapter)
         except _BROKEN as error:
             reason = await self.close() or type(error).__name__
             raise UnavailableError(f"the judge stopped ({reason[:200]})") from error

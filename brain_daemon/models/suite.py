@@ -12,7 +12,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.models.catalog import EMBEDDER, JUDGE, RERANKER, ModelFiles, PinnedModel
-from brain_daemon.models.embedders import BuiltInEmbedder, Embedder, OllamaEmbedder
+from brain_daemon.models.embedders import BuiltInEmbedder, Embedder, Nominator, OllamaEmbedder
 from brain_daemon.models.judge import Judge
 from brain_daemon.models.ollama import Ollama
 from brain_daemon.models.reranker import Reranker
@@ -26,9 +26,10 @@ KEYWORD_MODE = 'retrieval.mode is "keyword"'
 @dataclass
 class Models:
     ollama: Ollama
-    # The kill check always nominates with this one: its thresholds are measured, and it is there
-    # when Ollama is not.
+    # Whatever compares claims uses this one: its thresholds are measured, and it is there when
+    # Ollama is not.
     built_in: BuiltInEmbedder
+    nominator: Nominator
     judge: Judge
     embedder: Embedder | None  # For recall. None in keyword mode.
     reranker: Reranker | None = None
@@ -46,7 +47,7 @@ class Models:
         reranker = None
         if embedder and settings.retrieval.rerank:
             reranker = Reranker(ModelFiles(RERANKER, chosen.reranker_folder), built_in.files)
-        return cls(ollama, built_in, judge, embedder, reranker)
+        return cls(ollama, built_in, Nominator(built_in.files), judge, embedder, reranker)
 
     @property
     def needed(self) -> list[ModelFiles]:

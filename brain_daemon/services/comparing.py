@@ -100,8 +100,7 @@ async def _nearest(
 async def _compare_one(
     brain: Brain, embedder: Embedder, claim: str, close: Sequence[tuple[str, float]]
 ) -> None:
-    # A name matches any mention of it, which is worth a warning but is no ground for a status.
-    kills = {kill.id: kill for kill in brain.journal.kills.in_force if not kill.is_name}
+    kills = {kill.id: kill for kill in brain.journal.kills.in_force}
     if claim in kills:
         await _find_restatements(brain, kills[claim], [other for other, _ in close])
         return

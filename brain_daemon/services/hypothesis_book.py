@@ -8,6 +8,7 @@ from brain_daemon.core.beliefs import Belief, Status
 from brain_daemon.core.criteria import Results
 from brain_daemon.core.errors import BrainError, UsageError
 from brain_daemon.core.hypotheses import Terms
+from brain_daemon.core.privacy import Veil
 from brain_daemon.core.trade_times import day_of_trade
 from brain_daemon.services import ledger
 from brain_daemon.services.brain import Brain, off_loop
@@ -57,6 +58,16 @@ async def every(brain: Brain) -> tuple[list[Hypothesis], list[str]]:
         belief = beliefs.get(claim.id)
         found.append(Hypothesis(path, claim.text, claim.id, terms, belief, results, unchecked))
     return found, [path for path in files if path not in stated]
+
+
+async def public_and_active(brain: Brain, veil: Veil) -> list[Hypothesis]:
+    return [
+        one
+        for one in (await every(brain))[0]
+        if one.status == hypotheses.ACTIVE
+        and one.id not in veil.claims
+        and not veil.hides_path(one.path)
+    ]
 
 
 def left_to_the_owner(terms: Terms) -> Iterator[str]:

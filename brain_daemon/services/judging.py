@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from brain_daemon.core import relations
-from brain_daemon.core.assertions import Assertion
+from brain_daemon.core import entailment, relations
+from brain_daemon.core.entailment import Overlap, Reading, key_words
 from brain_daemon.core.events import Kind, NewEvent
-from brain_daemon.core.kill_match import Reading
 from brain_daemon.core.kills import Kill
+from brain_daemon.core.relapse.decision import Scored
 from brain_daemon.core.relations import Likeness, Shape
 from brain_daemon.core.words import text_hash
-from brain_daemon.services import matching
+from brain_daemon.models.architecture import adapter_version
+from brain_daemon.models.judge import Pairs
 from brain_daemon.services.brain import Brain
+from brain_daemon.services.matching import Search
 from brain_daemon.store import marks
 
 
@@ -19,12 +21,14 @@ from brain_daemon.store import marks
 class Judging:
     brain: Brain
 
-    async def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
-        keys = [text_hash("\n".join(pair))[:32] for pair in pairs]
+    async def read(self, pairs: Pairs, adapter: str | None = None) -> list[Reading]:
+        """Return the judge's readings, from the log if they are there."""
+        judge, version = self.brain.models.judge, [adapter_version(adapter)] if adapter else []
+        keys = [text_hash("\n".join([*version, *pair]))[:32] for pair in pairs]
         known = await self.brain.journal.read(marks.readings, keys)
         if not all(key in known for key in keys):
-            known = dict(zip(keys, await self.brain.models.judge.read(pairs), strict=True))
-            judged = {"model": self.brain.models.judge.files.model.repo, "readings": known}
+            known = dict(zip(keys, await judge.read(pairs, adapter), strict=True))
+            judged = {"model": " ".join([judge.files.model.repo, *version]), "readings": known}
             await self.brain.journal.commit(NewEvent(Kind.JUDGED, judged))
         return [known[key] for key in keys]
 
@@ -47,10 +51,14 @@ class Judging:
     async def supports(self, said: str, claim: str) -> bool:
         if not relations.may_support(said, claim):
             return False
-        embedder = self.brain.models.built_in
-        if not await matching.score_of(Assertion(said), claim, embedder, self.read, is_name=False):
+        ours, theirs = key_words(claim), key_words(said)
+        overlap = Overlap.of(ours, theirs, await self._likeness(ours, theirs))
+        if not any(overlap.kept):
             return False
-        return relations.are_at_peace(await self._both_ways(said, claim))
+        to_claim, from_claim = readings = await self._both_ways(said, claim)
+        return entailment.asserts(to_claim, from_claim, overlap) and relations.are_at_peace(
+            readings
+        )
 
     async def refutes(self, said: str, claim: str) -> bool:
         """`said` is a sentence of prose, which may well say more than the claim's opposite."""
@@ -58,20 +66,27 @@ class Judging:
             return False
         return relations.is_refuted((await self._both_ways(said, claim))[0])
 
+    async def relapses(self, text: str, kills: Sequence[Kill]) -> list[Scored]:
+        """Return the kill check's matches, the possible ones too."""
+        return await Search(self.brain.models, text, kills, self.read).run()
+
     async def restated(self, claim: str, kills: Sequence[Kill]) -> list[Kill]:
-        """The kills that this claim brings back. With no judge, those that it does by wording."""
-        models = self.brain.models
-        if models.why_no_judge:
-            found = matching.by_wording(claim, kills)
-        else:
-            found = await matching.by_judge(
-                claim, kills, models.built_in, self.read, matching.UNLIMITED
-            )
-        return [kill for kill in kills if kill.id in found.marks]
+        """Return the kills that this claim surely brings back."""
+        return [one.kill for one in await self.relapses(claim, kills) if one.is_sure]
 
     async def _shapes(self, ours: str, theirs: str) -> tuple[Shape, Shape, Likeness]:
-        one, other, embedder = Shape.of(ours), Shape.of(theirs), self.brain.models.built_in
-        return one, other, await matching.likeness(one.words, other.words, embedder)
+        one, other = Shape.of(ours), Shape.of(theirs)
+        return one, other, await self._likeness(one.words, other.words)
+
+    async def _likeness(self, ours: Sequence[str], theirs: Sequence[str]) -> Likeness:
+        """Return the cosine of each of our words with each of theirs."""
+        if not ours or not theirs:
+            return {}
+        vectors = await self.brain.models.built_in.sentences([*ours, *theirs])
+        cosines = vectors[: len(ours)] @ vectors[len(ours) :].T
+        return {
+            (a, b): float(cosines[i, j]) for i, a in enumerate(ours) for j, b in enumerate(theirs)
+        }
 
     async def _both_ways(self, ours: str, theirs: str) -> list[Reading]:
         return await self.read([(ours, theirs), (theirs, ours)])

@@ -1,8 +1,10 @@
 """The kill list: the owner's commands, and keeping the log and `KILL_LIST.md` in agreement."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Self
 
 from pydantic import Field
 
@@ -50,7 +52,7 @@ class Disproof(Data):
     rule: str | None
 
     @classmethod
-    def of(cls, kill: Kill) -> "Disproof":
+    def of(cls, kill: Kill) -> Self:
         return cls.model_validate(kill, from_attributes=True)
 
 
@@ -119,9 +121,16 @@ class KillRequest(Request):
     cost: float | None = Field(None, ge=0, lt=1e12, allow_inf_nan=False)
     rule: Line | None = None
     revive_if: Line | None = None
+    watch: list[Line] = Field([], max_length=100)
 
 
-class KillReply(Disproof):
+class ListedKill(Disproof):
+    watch: list[str]
+    like: list[str]
+    unlike: list[str]
+
+
+class KillReply(ListedKill):
     changed: bool
     notices: list[str]
 
@@ -166,12 +175,25 @@ async def kill(brain: Brain, request: KillRequest, day: str | None = None) -> Ki
             base,
             date=day if base.revived else base.date,
             rule=rule if request.rule else base.rule,
+            watch=kill_entries.read_watched([*base.watch, *map(redacted, request.watch)]),
             **{name: value for name, value in given.items() if value is not None},  # type: ignore[arg-type]
         )
         changed = new != known or new.revived is not None or is_gone_from_file(brain, new)
         if changed:
             await _command(brain, Kind.KILL_SET, new.terms)
     return _reply(brain, new, changed=changed)
+
+
+async def amend(brain: Brain, kill_id: str, change: Callable[[Kill], Kill]) -> KillReply:
+    """Change an entry that is in force."""
+    async with brain.locks[SUBJECT]:
+        await _reconcile(brain)
+        known = brain.journal.kills.all[kill_id]
+        if known.revived:
+            raise BrainError(f'"{known.claim}" has been revived.')
+        if (new := change(known)) != known:
+            await _command(brain, Kind.KILL_SET, new.terms)
+    return _reply(brain, new, changed=new != known)
 
 
 class ReviveRequest(Request):
@@ -183,7 +205,7 @@ async def revive(call: Call, request: ReviveRequest) -> KillReply:
     brain = call.brain
     async with brain.locks[SUBJECT]:
         await _reconcile(brain)
-        kill = _named(list(brain.journal.kills.all.values()), request.claim)
+        kill = named(list(brain.journal.kills.all.values()), request.claim)
         if kill.revived is None:
             note = ", ".join(filter(None, [brain.today(), one_line(redacted(request.why or ""))]))
             await _command(brain, Kind.KILL_REVIVED, {"id": kill.id, "note": note})
@@ -199,11 +221,11 @@ async def _command(brain: Brain, kind: Kind, payload: dict[str, object]) -> None
 def _reply(brain: Brain, kill: Kill, *, changed: bool) -> KillReply:
     problem = brain.problems.get(SUBJECT)
     notices = [f"This holds, but {KILL_LIST} does not show it yet. {problem}"] if problem else []
-    return KillReply(**dict(Disproof.of(kill)), changed=changed, notices=notices)
+    return KillReply(**dict(ListedKill.of(kill)), changed=changed, notices=notices)
 
 
-def _named(kills: list[Kill], wanted: str) -> Kill:
-    """By its claim or its id, and never by a guess: the wrong revival would lift a rule."""
+def named(kills: list[Kill], wanted: str, *, by_a_part: bool = False) -> Kill:
+    """Return a kill by its claim or its id. A revival takes no part of a claim: it lifts a rule."""
     exact = claim_id(kill_entries.read_title(wanted)[0])
     by_prefix = len(wanted) >= _MIN_ID_PREFIX
     found = [
@@ -213,17 +235,21 @@ def _named(kills: list[Kill], wanted: str) -> Kill:
         return found[0]
     claims = [kill.claim for kill in kills if kill.revived is None]
     close = [claim for claim in claims if normalise_claim(wanted) in normalise_claim(claim)]
+    if by_a_part and len(close) == 1 and normalise_claim(wanted):
+        return next(kill for kill in kills if kill.claim == close[0])
+    if by_a_part and len(close) > 1:
+        raise BrainError(f'"{wanted}" fits several killed beliefs: {"; ".join(close[:5])}.')
     close = close or get_close_matches(wanted, claims, 1, 0.4)
     hint = f'Did you mean "{close[0]}"?' if close else "`brainctl kills` lists them."
     raise BrainError(f'No killed belief reads "{wanted}". {hint}')
 
 
 class KillsReply(Data):
-    kills: list[Disproof]
+    kills: list[ListedKill]
 
 
 async def _kills(call: Call, _: Request) -> KillsReply:
-    return KillsReply(kills=[Disproof.of(kill) for kill in await in_force(call.brain)])
+    return KillsReply(kills=[ListedKill.of(kill) for kill in await in_force(call.brain)])
 
 
 KILL = Operation("kill", KillRequest, KillReply, OWNER_ONLY, _kill)

@@ -1,127 +1,142 @@
-"""Find the killed beliefs that a text brings back: vectors nominate, and the judge decides."""
+"""Find the killed beliefs that a text brings back. Every feature that asks this asks `Search`."""
 
 import sys
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
 
-from brain_daemon.core import kill_match
-from brain_daemon.core.assertions import Assertion, assertions
-from brain_daemon.core.kill_match import Overlap, Reading
+from brain_daemon.core.entailment import Reading
 from brain_daemon.core.kills import Kill
-from brain_daemon.core.sentences import sentences
-from brain_daemon.core.words import normalise_claim, stems
-from brain_daemon.models.embedders import BuiltInEmbedder
+from brain_daemon.core.relapse import decision, entries, examples, passages, wording
+from brain_daemon.core.relapse.decision import Candidate, Scored
+from brain_daemon.core.relapse.examples import Repeat
+from brain_daemon.core.relapse.nomination import Shortlist
+from brain_daemon.core.relapse.passages import Passage
+from brain_daemon.core.words import normalise_claim
+from brain_daemon.models.architecture import RELAPSE_ADAPTER
+from brain_daemon.models.judge import Pairs
+from brain_daemon.models.suite import Models
 from brain_daemon.services.brain import off_loop
-from brain_daemon.store.marks import Mark
+from brain_daemon.services.signals import Progress, unreported
 
-Reader = Callable[[Sequence[tuple[str, str]]], Awaitable[list[Reading]]]
-
-
-class Budget(NamedTuple):
-    embedded: int
-    judged: int
-
-
-WHILE_SOMEONE_WAITS = Budget(embedded=2000, judged=200)
-UNLIMITED = Budget(sys.maxsize, sys.maxsize)
+Reader = Callable[[Pairs, str | None], Awaitable[list[Reading]]]
+# So many pairs take a minute or two, which is as long as anyone waits.
+WHILE_SOMEONE_WAITS = 1500
+# The likeliest passages are judged before the rest of a long text has been looked at.
+_FIRST_PASSAGES = 24
+_PASSAGES_AT_ONCE = 256
 
 
-@dataclass
-class Findings:
-    marks: dict[str, Mark] = field(default_factory=dict)  # By kill.
-    nominated: dict[str, float] = field(default_factory=dict)  # Cosines by kill, the closest first.
-    judged: set[str] = field(default_factory=set)
-    complete: bool = True  # False when there was more to look at than the budget allowed.
+class Search:
+    """One text's check. If `run` is cancelled, `matches` holds so far, and it can be run again."""
 
+    def __init__(
+        self,
+        models: Models,
+        text: str,
+        kills: Sequence[Kill],
+        read: Reader | None = None,
+        most_judged: int = sys.maxsize,
+    ) -> None:
+        self._models, self._text, self._kills = models, text, kills
+        self._read: Reader = read or models.judge.read
+        self._judged, self._most_judged = 0, most_judged
+        self._scored: list[Scored] = []
+        self._unread: list[Passage] | None = None
+        self._cleared: list[Repeat] = []
+        self.waiting: list[Candidate] = []  # Nominated and not yet judged, the closest first.
+        self.matches: list[Scored] = []
+        self.is_complete = False
 
-def by_wording(text: str, kills: Sequence[Kill], *, exact_only: bool = False) -> Findings:
-    """Needs no model. A name is always matched this way."""
-    said = {a.quote: normalise_claim(a.substance) for a in _assertions(text, kills)}
-    said_stems = {quote: set(stems(quote)) for quote in ([] if exact_only else said)}
-    every_sentence = sentences(text) if any(kill.is_name for kill in kills) else []
-    findings = Findings()
-    for kill in kills:
-        wording, claim_stems = normalise_claim(kill.claim), set(stems(kill.claim))
-        scores = {quote: 1.0 for quote, normalised in said.items() if normalised == wording}
-        if kill.is_name:
-            scores |= {s: 1.0 for s in every_sentence if kill_match.mentions(kill.claim, s)}
-        scores |= {
-            quote: score
-            for quote, present in said_stems.items()
-            if 2 * len(present & claim_stems) > len(claim_stems)
-            and (score := kill_match.wording_score(kill.claim, quote))
-        }
-        if scores:
-            best = max(scores, key=scores.__getitem__)
-            findings.marks[kill.id] = Mark(kill.id, best, scores[best])
-    return findings
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return passages.of_text(self._text)
 
+    @cached_property
+    def _shortlist(self) -> Shortlist:
+        return Shortlist(self._kills)
 
-async def by_judge(
-    text: str,
-    kills: Sequence[Kill],
-    embedder: BuiltInEmbedder,
-    read: Reader,
-    budget: Budget,
-    so_far: Findings | None = None,
-) -> Findings:
-    """`so_far` is filled as it goes, for a caller who may not wait for the end."""
-    findings = so_far or Findings()
-    findings.marks |= (await off_loop(lambda: by_wording(text, kills, exact_only=True))).marks
-    open_kills = [kill for kill in kills if kill.id not in findings.marks]
-    said = await off_loop(_likeliest_first, text, open_kills) if open_kills else []
-    if not said:
-        return findings
-    claims = await embedder.sentences([kill.claim for kill in open_kills])
-    cosines = claims @ (await embedder.sentences([a.substance for a in said[: budget.embedded]])).T
-    rows, columns = (cosines >= kill_match.NOMINATING_SIMILARITY).nonzero()
-    nominated = sorted(zip(rows, columns, strict=True), key=lambda at: -cosines[at])
-    for at in nominated:
-        findings.nominated.setdefault(open_kills[at[0]].id, float(cosines[at]))
-    judged = 0
-    for row, column in nominated:
-        kill, assertion = open_kills[row], said[column]
-        if kill.id in findings.marks:
-            continue
-        if (judged := judged + 1) > budget.judged:
-            break
-        if score := await score_of(assertion, kill.claim, embedder, read, is_name=kill.is_name):
-            findings.marks[kill.id] = Mark(kill.id, assertion.quote, round(score, 3))
-        findings.judged.add(kill.id)
-    findings.complete = judged <= budget.judged and len(said) <= budget.embedded
-    return findings
+    async def run(self, progress: Progress = unreported) -> list[Scored]:
+        """Return the matches, the best first. Raises UnavailableError if a model fails."""
+        if self._models.why_no_judge or not self._kills:
+            return await self.by_wording()
+        if self._unread is None:
+            await self._prepare()
+            await self._nominate(_FIRST_PASSAGES)
+        await self._judge(progress)
+        while self._unread:
+            progress("Reading the text", len(self.passages) - len(self._unread), len(self.passages))
+            await self._nominate(_PASSAGES_AT_ONCE)
+        await self._judge(progress)
+        self.is_complete = not self.waiting
+        return self.matches
 
+    async def by_wording(self) -> list[Scored]:
+        """Finish with no model."""
 
-def _assertions(text: str, kills: Sequence[Kill]) -> list[Assertion]:
-    return assertions(text, [kill.claim for kill in kills])
+        def find() -> list[Scored]:
+            repeats = [r for r in examples.repeats(self.passages, self._kills) if r.is_certain]
+            cleared = [repeat for repeat in repeats if not repeat.is_like]
+            return [Scored(r.passage, r.kill, 1.0) for r in repeats if r.is_like] + [
+                one
+                for one in wording.scored(self.passages, self._kills)
+                if examples.unless_cleared(Candidate(*one), cleared)
+            ]
 
+        self._add(*(await off_loop(find) if self._kills else ()))
+        self.waiting, self.is_complete = [], True
+        return self.matches
 
-def _likeliest_first(text: str, kills: Sequence[Kill]) -> list[Assertion]:
-    claims = [set(stems(kill.claim)) for kill in kills]
-    said = [a for a in _assertions(text, kills) if kill_match.key_words(a.substance)]
-    return sorted(said, key=lambda a: -max(map(len, map(set(stems(a.quote)).intersection, claims))))
+    def _add(self, *found: Scored) -> None:
+        if found := tuple(one for one in found if one.score >= decision.POSSIBLE):
+            self._scored += found
+            self.matches = decision.matches(self._scored)
 
+    async def _prepare(self) -> None:
+        """Cut the text up, and settle what the owner's own words settle."""
 
-async def likeness(
-    ours: Sequence[str], theirs: Sequence[str], embedder: BuiltInEmbedder
-) -> dict[tuple[str, str], float]:
-    """The cosine of each of our words with each of theirs."""
-    if not ours or not theirs:
-        return {}
-    vectors = await embedder.sentences([*ours, *theirs])
-    cosines = vectors[: len(ours)] @ vectors[len(ours) :].T
-    return {(a, b): float(cosines[i, j]) for i, a in enumerate(ours) for j, b in enumerate(theirs)}
+        def cut() -> tuple[list[Passage], list[Repeat]]:
+            found = self._shortlist.likeliest_first(self.passages)
+            return found, list(examples.repeats(found, self._kills))
 
+        unread, repeats = await off_loop(cut)
+        repeats = [repeat for repeat in repeats if await self._means_its_example(repeat)]
+        self._cleared = [repeat for repeat in repeats if not repeat.is_like]
+        self._add(*(Scored(r.passage, r.kill, 1.0) for r in repeats if r.is_like))
+        if len(unread) == 1 and not self._cleared:  # The belief itself needs no judge.
+            said = normalise_claim(self._text)
+            same = (
+                k
+                for k, e in zip(self._kills, self._shortlist.entries, strict=True)
+                if e.wording == said
+            )
+            self._add(*(Scored(unread[0], kill, 1.0) for kill in same))
+        self._unread = unread
 
-async def score_of(
-    assertion: Assertion, claim: str, embedder: BuiltInEmbedder, read: Reader, *, is_name: bool
-) -> float | None:
-    """How surely the assertion asserts the claim, or None when it does not."""
-    ours, theirs = kill_match.key_words(claim), kill_match.key_words(assertion.substance)
-    overlap = Overlap.of(ours, theirs, await likeness(ours, theirs, embedder))
-    # A name asserts nothing, so the judge finds it entailed by anything nearby.
-    if not any(overlap.kept) or (is_name and not all(overlap.kept)):
-        return None
-    to_claim, from_claim = await read([(assertion.wording, claim), (claim, assertion.wording)])
-    return kill_match.judged_score(assertion, to_claim, from_claim, overlap)
+    async def _means_its_example(self, repeat: Repeat) -> bool:
+        texts = repeat.passage.quote, repeat.example
+        return repeat.is_certain or examples.say_the_same(
+            await self._read([texts, texts[::-1]], None)
+        )
+
+    async def _nominate(self, most: int) -> None:
+        if not (due := (self._unread or [])[:most]):
+            return
+        nominator, shortlist = self._models.nominator, self._shortlist
+        kills = await nominator.embed([entry.text for entry in shortlist.entries])
+        vectors = await nominator.embed([passage.text for passage in due])
+        found = await off_loop(shortlist.candidates, due, vectors, kills)
+        kept = filter(None, (examples.unless_cleared(one, self._cleared) for one in found))
+        self.waiting = sorted([*self.waiting, *kept], key=lambda one: -one.closeness)
+        self._unread = (self._unread or [])[most:]
+
+    async def _judge(self, progress: Progress) -> None:
+        while self.waiting:
+            if decision.is_worth_judging(candidate := self.waiting[0], self.matches):
+                if self._judged >= self._most_judged:
+                    return
+                pair = entries.pair(candidate.passage, entries.describe(candidate.kill))
+                [reading] = await self._read([pair], RELAPSE_ADAPTER)
+                self._add(decision.scored(candidate, reading.entailment))
+                self._judged += 1
+                progress("Judging", self._judged, self._judged + len(self.waiting) - 1)
+            del self.waiting[0]

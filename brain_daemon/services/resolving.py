@@ -5,10 +5,10 @@ from typing import Any
 
 from brain_daemon.core import forecasting, stances
 from brain_daemon.core.beliefs import Belief, Status, by_wording
+from brain_daemon.core.entailment import WORTH_READING
 from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.evidence import AGAINST, FOR, sharing_a_key
 from brain_daemon.core.forecasting import Forecast, Result
-from brain_daemon.core.kill_match import NOMINATING_SIMILARITY
 from brain_daemon.services import comparing, forecasts, hearing, ledger
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.forecasts import ForecastRow
@@ -105,7 +105,7 @@ async def _stance(brain: Brain, source: Identity, claim: str) -> int:
     cosines = vectors[1:] @ vectors[0]
     closest = sorted(range(len(said)), key=lambda at: -cosines[at])[:_PASSAGES_JUDGED]
     judging, sides = Judging(brain), []
-    for passage in (said[at] for at in sorted(closest) if cosines[at] >= NOMINATING_SIMILARITY):
+    for passage in (said[at] for at in sorted(closest) if cosines[at] >= WORTH_READING):
         if await judging.refutes(passage.text, claim):
             # Someone else's doubt, or a doubt that the text denies, is not its own.
             sides.append(AGAINST if passage.if_it_agrees == FOR else 0)

@@ -4,7 +4,7 @@ The judge's readings are logged, so screening again after a rebuild needs only t
 """
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +12,13 @@ import numpy as np
 from brain_daemon.core.chunking import Chunk
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.features import Feature
-from brain_daemon.core.kill_match import mentions
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.places import KILL_LIST
+from brain_daemon.core.relapse.entries import Description, describe, tokens_of
 from brain_daemon.core.words import stems
 from brain_daemon.metering import charged_to
-from brain_daemon.services import capture_edits, kill_list, matching
+from brain_daemon.models.architecture import RELAPSE_ADAPTER, adapter_version
+from brain_daemon.services import capture_edits, kill_list
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.judging import Judging
 from brain_daemon.services.kill_check import Match
@@ -52,8 +53,8 @@ class Screen:
     async def current(cls, brain: Brain) -> "Screen":
         kills = {kill.id: kill for kill in await kill_list.in_force(brain)}
         up_to, no_judge = brain.journal.kills.last_sequence, brain.models.why_no_judge
-        method = "wording" if no_judge else "judge"
-        disproofs = {kill.id: f"{kill.claim} {kill.why} {kill.epitaph}" for kill in kills.values()}
+        method = "wording alone" if no_judge else adapter_version(RELAPSE_ADAPTER)
+        disproofs = {kill.id: f"{kill.sequence} {kill.epitaph}" for kill in kills.values()}
         applied, terms = brain.state(_Applied), (brain.index.generation, method, disproofs)
         if applied.terms != terms:
             await brain.index.write(marks.drop_outdated, method, disproofs)
@@ -72,7 +73,8 @@ class Screen:
             return self.matches(found.values())
         unseen = [kill for kill in self.kills.values() if kill.sequence > note.screened]
         if unseen and note.path != KILL_LIST:
-            found |= await self._find(note, unseen)
+            anew = await self._find(note, unseen)
+            found = found if anew is None else anew
         is_done = not note.capture_id or await self._warn_in(note, found)
         screened = self.up_to if is_done else note.screened
         await index.write(marks.record, note, list(found.values()), screened)
@@ -80,41 +82,46 @@ class Screen:
 
     async def _warn_in(self, note: StoredNote, found: Mapping[str, Mark]) -> bool:
         """Returns whether the capture now shows just these kills. If not, it stays due."""
-        shown = [kill for kill in self.kills.values() if kill.id in found]
+        shown = [self.kills[match.id] for match in self.matches(found.values()) if match.sure]
         try:
             await capture_edits.edit(self.brain, note, lambda text: with_disproofs(text, shown))
         except (BrainError, OSError):
             return False
         return True
 
-    async def _find(self, note: StoredNote, kills: list[Kill]) -> dict[str, Mark]:
-        models = self.brain.models
+    async def _find(self, note: StoredNote, unseen: list[Kill]) -> dict[str, Mark] | None:
+        """Return all of a note's marks, or None if no kill that is new to it comes near it."""
         chunks, stored = await self.brain.index.read(
-            _chunks_and_vectors, note.id, models.built_in.name
+            _chunks_and_vectors, note.id, self.brain.models.built_in.name
         )
-        if self.no_judge:
-            return (await off_loop(matching.by_wording, _text(note, chunks.values()), kills)).marks
-        closeness = {}
+        kills, near = list(self.kills.values()), list(chunks.values())
+        if not self.no_judge and not note.capture_id:
+            near = await self._near(note, chunks, stored, unseen)
+            if near and len(unseen) < len(kills):  # The best kill may be one of the others.
+                near = await self._near(note, chunks, stored, kills)
+            if not near:
+                return None
+        found = await Judging(self.brain).relapses(_text(note, near), kills)
+        return {one.kill.id: Mark.of(one) for one in found}
+
+    async def _near(
+        self,
+        note: StoredNote,
+        chunks: Mapping[int, Chunk],
+        stored: Mapping[int, bytes],
+        kills: list[Kill],
+    ) -> list[Chunk]:
+        closeness, entries = {}, [describe(kill) for kill in kills]
         if stored:
-            claims = await models.built_in.sentences([kill.claim for kill in kills])
+            texts = [text for entry in entries for text in (entry.heading, entry.text)]
+            texts += [example for kill in kills for example in kill.like]
+            vectors = await self.brain.models.built_in.sentences(texts)
             closeness = {
-                chunk_id: float((claims @ np.frombuffer(vector, np.float32)).max())
+                chunk_id: float((vectors @ np.frombuffer(vector, np.float32)).max())
                 for chunk_id, vector in stored.items()
             }
-        near = await off_loop(_near, chunks, closeness, kills)
-        if not near and not _shares_words(
-            note.title, [set(stems(kill.claim)) for kill in kills], 2
-        ):
-            return {}
-        return (
-            await matching.by_judge(
-                _text(note, near),
-                kills,
-                models.built_in,
-                Judging(self.brain).read,
-                matching.UNLIMITED,
-            )
-        ).marks
+        near = await off_loop(_worth_reading, chunks, closeness, entries)
+        return near or list(chunks.values())[:1] * _shares_words(note.title, entries, 2)
 
 
 def _chunks_and_vectors(
@@ -126,31 +133,36 @@ def _chunks_and_vectors(
     return chunks, {chunk_id: v for chunk_id in chunks if (v := vectors.of_chunk(db, chunk_id))}
 
 
-def _near(
-    chunks: Mapping[int, Chunk], closeness: Mapping[int, float], kills: list[Kill]
+def _worth_reading(
+    chunks: Mapping[int, Chunk], closeness: Mapping[int, float], entries: Sequence[Description]
 ) -> list[Chunk]:
-    """The chunks worth reading by the sentence. Where there is no vector to go by, less will do."""
-    claims = [set(stems(kill.claim)) for kill in kills]
-    names = [kill.claim for kill in kills if kill.is_name]
+    """Return the chunks to read by the sentence. With no vector to go by, less will do."""
 
     def is_near(chunk_id: int, chunk: Chunk) -> bool:
-        if any(mentions(name, chunk.passage) for name in names):
-            return True
         if chunk_id not in closeness:
-            return len(chunks) <= _SHORT_NOTE_CHUNKS or _shares_words(chunk.passage, claims, 1)
-        return closeness[chunk_id] >= _CHUNK_SIMILARITY or _shares_words(chunk.passage, claims, 2)
+            return len(chunks) <= _SHORT_NOTE_CHUNKS or _shares_words(chunk.passage, entries, 1)
+        return closeness[chunk_id] >= _CHUNK_SIMILARITY or _shares_words(chunk.passage, entries, 2)
 
     return [chunk for chunk_id, chunk in chunks.items() if is_near(chunk_id, chunk)]
 
 
-def _shares_words(text: str, claims: Iterable[set[str]], at_least: int) -> bool:
-    present = set(stems(text))
-    return any(len(claim & present) >= min(at_least, len(claim)) for claim in claims)
+def _shares_words(text: str, entries: Iterable[Description], at_least: int) -> bool:
+    """Return whether a text has so many of a heading's words, a watched word or an address."""
+    present, tokens = set(stems(text)), tokens_of(text)
+    addresses = {word for word in tokens.split() if word.startswith("0x")}
+    return any(
+        len(entry.heading_stems & present) >= max(1, min(at_least, len(entry.heading_stems)))
+        or entry.watched_in(tokens)
+        or entry.rare_words & addresses
+        for entry in entries
+    )
 
 
 def _text(note: StoredNote, chunks: Iterable[Chunk]) -> str:
-    parts = [part for chunk in chunks for part in (*chunk.heading.split(" › "), chunk.text)]
-    return "\n\n".join(dict.fromkeys([note.title, *parts]))
+    parts = [f"# {note.title}"]
+    for chunk in chunks:
+        parts += [*(f"# {title}" for title in chunk.heading.split(" › ") if title), chunk.text]
+    return "\n\n".join(dict.fromkeys(parts))
 
 
 async def backlog(brain: Brain) -> int:

@@ -29,10 +29,10 @@ from brain_daemon.services import (
     status,
     upkeep,
 )
-from brain_daemon.services.agents import events, health, notes, proposals
+from brain_daemon.services.agents import events, health, listings, notes, proposals
 from brain_daemon.services.browsing import graph, grounds, opening, reading, records
 from brain_daemon.services.health import doctor, history, permissions, vitals
-from brain_daemon.services.hooks import captures, context
+from brain_daemon.services.hooks import actions, captures, context
 from brain_daemon.services.learning import dataset, drift, serving, tensions, training, worth
 from brain_daemon.services.moving import packing
 from brain_daemon.services.nightly import amending, briefing, exam, truth_report
@@ -62,6 +62,7 @@ _DECLARED: list[AnyOperation] = [
     recall.ASK,
     capturing.CAPTURE,
     kill_check.CHECK,
+    kill_check.TEACH,
     kill_list.KILL,
     kill_list.REVIVE,
     kill_list.KILLS,
@@ -147,6 +148,9 @@ _DECLARED: list[AnyOperation] = [
     notes.READ_NOTE,
     notes.CHECK_KILLED,
     notes.WHY,
+    listings.KILLS,
+    listings.HYPOTHESES,
+    listings.BOTS,
     proposals.REMEMBER,
     proposals.PROPOSE_KILL,
     proposals.PREDICT,
@@ -157,6 +161,8 @@ _DECLARED: list[AnyOperation] = [
     context.SESSION_START,
     context.PROMPT,
     context.STOP,
+    actions.BEFORE,
+    actions.AFTER,
     captures.CAPTURED,
 ]
 OPERATIONS = {operation.name: operation for operation in _DECLARED}

@@ -272,7 +272,9 @@ class AgentSettings(Section):
     events_per_minute: int = Field(6000, ge=1)
     """How many events and proposals all agents together may send in a minute. More are refused."""
     warm_minutes: Seconds = 30
-    """How long a session's start, or a prompt, keeps the judge in memory."""
+    """How long each hook keeps the judge in memory."""
+    on_relapse: Literal["ask", "warn", "deny"] = "ask"
+    """What happens to an edit, command or plan that brings back a killed belief."""
     transcripts: Folder | None = None
     """Where drift and skills read transcripts. Unset: Claude Code's own `projects` folder."""
 

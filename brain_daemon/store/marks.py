@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from brain_daemon.core.kill_match import Reading
+from brain_daemon.core.entailment import Reading
+from brain_daemon.core.relapse.decision import Scored
 from brain_daemon.store.database import Connection
 from brain_daemon.store.index import get_meta, set_meta
 from brain_daemon.store.notes import StoredNote
@@ -15,6 +16,10 @@ class Mark(NamedTuple):
     quote: str
     score: float
 
+    @classmethod
+    def of(cls, found: Scored) -> "Mark":
+        return cls(found.kill.id, found.passage.quote, round(found.score, 3))
+
 
 def of_notes(db: Connection, note_ids: Iterable[int]) -> dict[int, list[Mark]]:
     sql = "SELECT kill_id, quote, score FROM marks WHERE note_id = ? ORDER BY score DESC"
@@ -22,11 +27,12 @@ def of_notes(db: Connection, note_ids: Iterable[int]) -> dict[int, list[Mark]]:
 
 
 def record(db: Connection, note: StoredNote, marks: Iterable[Mark], screened: int) -> None:
-    """Does nothing when the note has changed since it was read."""
+    """Replace a note's marks, unless it has changed since it was read."""
     sql = "UPDATE notes SET screened = max(screened, ?) WHERE id = ? AND hash = ?"
     if db.execute(sql, (screened, note.id, note.hash)).rowcount:
         rows = [(note.id, *mark) for mark in marks]
-        db.executemany("INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?)", rows)
+        db.execute("DELETE FROM marks WHERE note_id = ?", (note.id,))
+        db.executemany("INSERT INTO marks VALUES (?, ?, ?, ?)", rows)
 
 
 def backlog(db: Connection, up_to: int) -> int:

@@ -42,14 +42,18 @@ def test_a_session_with_the_real_judge(box):
     box.call("sync")
     eventually(lambda: "on demand" in box.call("status")["models"]["judge"])
 
-    cold = eventually(lambda: box.hook("UserPromptSubmit", prompt=RELAPSE))
-    assert "Possible and unjudged" in cold["systemMessage"]
+    cold = eventually(lambda: box.hook("UserPromptSubmit", prompt=FADING + ", I am sure"))
+    assert cold["systemMessage"].startswith("Brain: Possible, not yet checked")
+    late = eventually(lambda: box.hook("PostToolUse", tool_name="Bash"))
+    assert "An earlier prompt brings back" in late["systemMessage"]
     opening = context(box.hook("SessionStart", source="startup"))
-    assert all(t in opening for t in ("I run two bots. 我", "Finding 2", "Makers earn", "Health: "))
+    assert all(t in opening for t in ("I run two bots. 我", "Finding 2", "Makers earn", FADING))
 
     def judged():
         output = box.hook(
-            "UserPromptSubmit", prompt=f"{RELAPSE}. What did taker fees take of each dollar?"
+            "UserPromptSubmit",
+            prompt=f"{RELAPSE}. What did taker fees take of each dollar?",
+            session_id=str(time.time()),
         )
         return (
             "brings back" in output.get("systemMessage", "")
@@ -66,7 +70,7 @@ def test_a_session_with_the_real_judge(box):
         "yes",
         FADING.replace("is", "is not"),
     ):
-        assert box.hook("UserPromptSubmit", prompt=prompt) == {}
+        assert "systemMessage" not in box.hook("UserPromptSubmit", prompt=prompt)
     stopped = box.hook("Stop", last_assistant_message=f"I looked at the logs. {RELAPSE}.")
     assert list(stopped) == ["systemMessage"]
     assert "312 trades lost" in stopped["systemMessage"]
@@ -76,8 +80,6 @@ def test_a_session_with_the_real_judge(box):
         )
         == {}
     )
-    ordered = box.hook("UserPromptSubmit", prompt="Write a bot that bets against the crowd on BTC")
-    assert "312 trades lost" in context(ordered)
 
 
 @pytest.mark.usefixtures("no_models")
@@ -194,6 +196,11 @@ class TestWithoutModels:
             merged["permissions"]["ask"]
         )
         assert len(merged["hooks"]["Stop"]) == 2
+        older = merged["hooks"] | {"PreToolUse": []}
+        path.write_text(json.dumps(merged | {"hooks": older}))
+        assert "edits and commands are not checked" in box.run("doctor").stdout
+        box.json("hooks", "install")
+        assert "are not checked" not in box.run("doctor").stdout
         command = merged["hooks"]["SessionStart"][0]["hooks"][0]["command"]
         assert b"not running" in subprocess.check_output(command, shell=True, env={}, input=b"{}")
         assert (

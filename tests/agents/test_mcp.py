@@ -40,7 +40,7 @@ async def test_clients_share_the_daemon_use_every_tool_and_leave_nothing_behind(
     box.call("sync")
     async with AsyncExitStack() as stack:
         one, other = [await stack.enter_async_context(over_stdio(box)) for _ in range(2)]
-        assert len((await one.list_tools()).tools) == 13
+        assert len((await one.list_tools()).tools) == 16
         made = [
             await use(
                 one, "record_event", source="a", type=kind, payload={"summary": said}, actor="me"
@@ -66,6 +66,9 @@ async def test_clients_share_the_daemon_use_every_tool_and_leave_nothing_behind(
         assert (await use(one, "check_killed", text="grids always pay"))["matches"][0][
             "why"
         ] == "they lost"
+        assert (await use(one, "list_kills"))["kills"][0]["why"] == "they lost"
+        assert (await use(one, "list_hypotheses"))["hypotheses"] == []
+        assert (await use(one, "bot_results"))["bots"] == []
         await use(one, "remember", text="Makers pay no fee")
         await use(one, "propose_kill", claim="Fees are small", why="they are not")
         await use(one, "predict", claim="Fees rise", p=0.6, by="2099-01-01")

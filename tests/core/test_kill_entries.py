@@ -4,11 +4,12 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from brain_daemon.core import adoption, kill_entries, kill_match
+from brain_daemon.core import adoption, kill_entries
 from brain_daemon.core.errors import UsageError
 from brain_daemon.core.kill_writing import with_kill
 from brain_daemon.core.kills import Kill, from_entry
 from brain_daemon.core.places import KILL_LIST
+from brain_daemon.core.relapse import wording as by_wording
 from brain_daemon.core.values import read_date, read_dollars
 from brain_daemon.core.words import claim_id, normalise_claim, one_line
 from brain_daemon.vault import template
@@ -154,7 +155,7 @@ def test_amending_changes_only_the_lines_that_differ_and_keeps_their_ends():
     ],
 )
 def test_a_name_matches_however_it_is_spelled(sentence, found):
-    assert kill_match.mentions("BTC anti-correlation", sentence) == found
+    assert by_wording.mentions("BTC anti-correlation", sentence) == found
 
 
 @pytest.mark.parametrize(
@@ -168,7 +169,7 @@ def test_a_name_matches_however_it_is_spelled(sentence, found):
 )
 def test_wording_alone_tells_a_belief_from_its_plain_opposites(said, found):
     assert (
-        bool(kill_match.wording_score("Cold email brings in more clients than referrals", said))
+        bool(by_wording.wording_score("Cold email brings in more clients than referrals", said))
         == found
     )
 

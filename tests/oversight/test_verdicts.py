@@ -181,3 +181,11 @@ async def test_the_judge_warns_of_a_trade_that_rests_on_a_killed_belief(box, do,
     assert against["cites"] == [f"{FINDINGS}#Betting down on ETH markets loses money"]
     assert (await ask("plain"))["verdict"] == "approve"
     assert (await ask("eth up", market="eth-15m"))["verdict"] == "approve"
+
+
+async def test_a_trade_is_warned_only_for_a_threshold_that_it_meets(do, ask):
+    await do("kill", claim="Buying longshots under 5 cents is profitable", why="6 of 380 hit")
+    for price in (0.45, 0.51, 0.62, "0.05"):
+        verdict = await ask(f"at {price}", price=price, reason="cheap longshot")
+        assert verdict["verdict"] == "approve", price
+    assert (await ask("cheap", price=0.03, reason="cheap longshot"))["verdict"] == "warn"

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from brain_daemon.core.distilling import DEFAULT_DOMAIN
-from brain_daemon.core.kill_match import Reading
+from brain_daemon.core.entailment import Reading
 from brain_daemon.core.proposals import Record
 from brain_daemon.core.scoring import wilson
 from brain_daemon.core.sentences import sentences

@@ -55,9 +55,12 @@ def call(method: str, **params: Any) -> Reply:
 
 
 def prints(
-    render: Renderer, *, is_no: Callable[[Reply], bool] = lambda _: False
+    render: Renderer, *, is_no: Callable[[Reply], int] = lambda _: False
 ) -> Callable[[Callable[..., Reply | None]], Callable[..., None]]:
-    """Give a command, which returns its reply, `--json`, its errors' form and its exit code."""
+    """Give a command, which returns its reply, `--json`, its errors' form and its exit code.
+
+    `is_no` gives that code: True is 1.
+    """
 
     def decorate(command: Callable[..., Reply | None]) -> Callable[..., None]:
         @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
@@ -78,7 +81,7 @@ def prints(
                 show(render(reply))
                 for notice in reply.get("notices", []):
                     _echo(click.style(f"Note: {notice}", fg="yellow"), err=True)
-            sys.exit(1 if is_no(reply) else 0)
+            sys.exit(int(is_no(reply)))
 
         return run
 

@@ -1,24 +1,33 @@
 """`query_events` and `semantic_search`, over the outside events that are not private."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
+import anyio
 from pydantic import Field
 
 from brain_daemon.core.data import Data
+from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.features import Feature
-from brain_daemon.services import indexing, matching, privacy
+from brain_daemon.core.kills import Kill
+from brain_daemon.core.relapse.decision import Scored
+from brain_daemon.services import indexing, privacy
 from brain_daemon.services.agents.budget import Budgeted, fitted
 from brain_daemon.services.agents.notes import Killed, RecallRequest, killed
-from brain_daemon.services.brain import off_loop
-from brain_daemon.services.kill_list import Disproof
+from brain_daemon.services.brain import Brain
+from brain_daemon.services.kill_check import Match
+from brain_daemon.services.matching import Search
 from brain_daemon.services.operation import AGENT_ONLY, Call, Line, Operation
 from brain_daemon.services.records import governing, recording, searching, tracing
 from brain_daemon.services.records.rows import fields_of
 from brain_daemon.services.records.searching import EventHit
 from brain_daemon.store import event_log, records, traces
+from brain_daemon.store.marks import Mark
 from brain_daemon.store.record_search import Scope
 from brain_daemon.store.traces import Item
+
+_JUDGING_SECONDS = 3
 
 
 class QueryRequest(recording.QueryRequest):
@@ -41,11 +50,20 @@ class EventRow(Data):
     lifecycle_status: str
     can_use_as_instruction: bool
     questioned: bool = False
-    killed: list[Killed] = []  # By wording alone: there may be a thousand rows.
+    killed: list[Killed] = []
 
 
 class QueryReply(Budgeted):
     events: list[EventRow]
+
+
+async def _killed_in(brain: Brain, texts: list[str], kills: list[Kill]) -> list[list[Scored]]:
+    """There may be a thousand texts, so those that there is no time to judge go by wording."""
+    searches = [Search(brain.models, text, kills) for text in texts]
+    with anyio.move_on_after(_JUDGING_SECONDS), suppress(UnavailableError):
+        for search in searches:
+            await search.run()
+    return [one.matches if one.is_complete else await one.by_wording() for one in searches]
 
 
 async def _query(call: Call, request: QueryRequest) -> QueryReply:
@@ -57,13 +75,10 @@ async def _query(call: Call, request: QueryRequest) -> QueryReply:
     rows = [EventRow(**fields_of(brain, record) | vars(events[record.id])) for record in found]
     await indexing.ensure_current(brain, call.progress)
     veil, bearing = await privacy.veil(brain), await governing.bearing_on(brain, list(events))
-    kills = {kill.id: kill for kill in privacy.public_kills(brain, veil)}
-    marks = await off_loop(
-        lambda: [matching.by_wording(r.summary, [*kills.values()]).marks for r in found]
-    )
+    marks = await _killed_in(brain, [r.summary for r in found], privacy.public_kills(brain, veil))
     for row, record, marked in zip(rows, found, marks, strict=True):
         row.questioned = (row.id, "contradicts") in bearing
-        row.killed = killed((Disproof.of(kills[name]) for name in marked), veil)
+        row.killed = killed((Match.at(one.kill, Mark.of(one)) for one in marked), veil)
         if len(json.dumps(row.payload)) > brain.settings.agents.result_chars / 2:
             row.payload = {"summary": record.summary, "truncated": True}
     return fitted(brain, QueryReply(events=rows), "events")

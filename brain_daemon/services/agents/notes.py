@@ -43,19 +43,21 @@ class Killed(Data):
     date: str
     cost: float | None
     cite: str = "memory/KILL_LIST.md"
+    sure: bool = True  # False for a match that is only possible.
 
-
-def killed(found: Iterable[Disproof | None], veil: Veil) -> list[Killed]:
-    return [
-        Killed(
+    @classmethod
+    def of(cls, one: Disproof) -> "Killed":
+        return cls(
             claim=one.claim[:_WHY_CHARS],
             why=redacted(one.why)[:_WHY_CHARS],
             date=one.date,
             cost=one.cost,
+            sure=not isinstance(one, kill_check.Match) or one.sure,
         )
-        for one in found
-        if one and one.id not in veil.claims
-    ][:_KILLS_SHOWN]
+
+
+def killed(found: Iterable[Disproof | None], veil: Veil) -> list[Killed]:
+    return [Killed.of(one) for one in found if one and one.id not in veil.claims][:_KILLS_SHOWN]
 
 
 class Behind(Data):
@@ -214,6 +216,7 @@ async def _read(call: Call, request: ReadRequest) -> ReadReply:
 class CheckReply(Budgeted):
     matches: list[Killed]
     method: str
+    complete: bool
 
 
 async def check(call: Call, text: str) -> CheckReply:
@@ -221,7 +224,9 @@ async def check(call: Call, text: str) -> CheckReply:
     veil = await privacy.veil(call.brain)
     found = await kill_check.check(call, text, privacy.public_kills(call.brain, veil))
     matches = [one for match in found.matches for one in killed([match], veil)]
-    reply = CheckReply(matches=matches, method=found.method, notices=found.notices)
+    reply = CheckReply(
+        matches=matches, method=found.method, complete=found.complete, notices=found.notices
+    )
     return fitted(call.brain, reply, "matches")
 
 

@@ -5,13 +5,14 @@ from contextlib import suppress
 
 import anyio
 import numpy as np
+from pydantic import Field
 
-from brain_daemon.core import conversation, hypotheses, markdown, relevance, transcripts
+from brain_daemon.core import markdown, relevance, transcripts
 from brain_daemon.core.data import Data
 from brain_daemon.core.errors import BrainError
 from brain_daemon.core.evidence import Role
 from brain_daemon.core.features import Feature
-from brain_daemon.core.hook_wording import block, quoted
+from brain_daemon.core.hook_wording import Subject, block, quoted
 from brain_daemon.core.note import split_frontmatter
 from brain_daemon.core.places import FINDINGS, IDENTITY, KILL_LIST
 from brain_daemon.core.privacy import Veil
@@ -22,19 +23,18 @@ from brain_daemon.services.agents import health
 from brain_daemon.services.agents.notes import NoteHit
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.hooks import crashes, relapses
-from brain_daemon.services.hooks.relapses import Pace
-from brain_daemon.services.matching import Budget
 from brain_daemon.services.operation import AGENT_ONLY, Call, Operation, Request, Text
 from brain_daemon.services.records import searching
 from brain_daemon.store import vectors
 from brain_daemon.store.record_search import Scope
 from brain_daemon.store.search import Found
 
-_AT_A_PROMPT = Pace(Budget(embedded=8, judged=2), seconds=0.6)
-_AT_A_STOP = Pace(Budget(embedded=100, judged=12), seconds=3)
+# Each leaves `brain-hook` the time to start, and to print the answer, before it gives up.
+_PROMPT_SECONDS, _GRACE_SECONDS, _START_SECONDS, _STOP_SECONDS = 0.6, 0.15, 4, 3.5
+_ASKED_CHARS = 20_000
 _UNSCREENED = "not yet checked against the kill list"
 _CANDIDATES, _NOTES_SHOWN, _EVENTS_SHOWN = 5, 3, 2
-_IDENTITY_CHARS, _FINDINGS_CHARS, _HYPOTHESES_CHARS = 2500, 3500, 2000
+_IDENTITY_CHARS, _KILLS_CHARS, _FINDINGS_CHARS, _HYPOTHESES_CHARS = 1800, 2800, 2800, 1300
 
 
 class HookReply(Data):
@@ -42,16 +42,20 @@ class HookReply(Data):
     warning: str = ""
 
 
-class SaidRequest(Request):
+class SessionRequest(Request):
+    session: str = Field("", max_length=200)
+
+
+class SaidRequest(SessionRequest):
     text: Text
 
 
-def _warning(found: Sequence[str]) -> str:
-    return "\n".join(f"Brain: {line}" for line in found)
+def to_the_owner(lines: Sequence[str]) -> str:
+    return "\n".join(f"Brain: {line}" for line in lines)
 
 
 async def _session_start(call: Call, _: Request) -> HookReply:
-    brain = call.brain
+    brain, ready_by = call.brain, anyio.current_time() + _START_SECONDS
     relapses.keep_warm(brain)
     state = await health.check(brain)
     ailing = [f"{name}: {one.detail}" for name, one in state.targets.items() if not one.healthy]
@@ -63,9 +67,19 @@ async def _session_start(call: Call, _: Request) -> HookReply:
             lines.append(
                 f"The user, in their own words ({IDENTITY}): {quoted(identity, _IDENTITY_CHARS)}"
             )
-        lines += await _findings(brain, veil) + await _hypotheses(brain, veil)
+        lines += _kills(brain, veil) + await _findings(brain, veil) + await _hypotheses(brain, veil)
     off = await off_loop(crashes.problems, HookFiles(brain.home.hooks))
-    return HookReply(context=block(lines), warning=_warning(off))
+    if brain.journal.kills.in_force:  # The first prompt may follow at once, and cannot wait.
+        with anyio.CancelScope(deadline=ready_by):
+            await relapses.warm_up(brain)
+    return HookReply(context=block(lines), warning=to_the_owner(off))
+
+
+def _kills(brain: Brain, veil: Veil) -> list[str]:
+    newest = sorted(privacy.public_kills(brain, veil), key=lambda kill: kill.date, reverse=True)
+    rows = [f"- {quoted(kill.claim, 150)}" for kill in newest]
+    title = f"Ideas that the user has tried and disproven ({KILL_LIST}):"
+    return list(_section(title, rows, _KILLS_CHARS))
 
 
 def _identity(text: str) -> str:
@@ -92,8 +106,7 @@ async def _hypotheses(brain: Brain, veil: Veil) -> list[str]:
     rows = [
         f"- {quoted(h.claim)}"
         + (f", to be killed if {quoted(h.terms.kill_if, 150)}" if h.terms.kill_if else "")
-        for h in (await hypothesis_book.every(brain))[0]
-        if h.status == hypotheses.ACTIVE and h.id not in veil.claims and not veil.hides_path(h.path)
+        for h in await hypothesis_book.public_and_active(brain, veil)
     ]
     return list(
         _section("Hypotheses under test, which are not yet known:", rows, _HYPOTHESES_CHARS)
@@ -110,24 +123,33 @@ def _section(title: str, rows: Sequence[str], room: int) -> Iterator[str]:
 
 
 async def _prompt(call: Call, request: SaidRequest) -> HookReply:
-    brain, prompt = call.brain, transcripts.prose(request.text)
+    brain, deadline = call.brain, anyio.current_time() + _PROMPT_SECONDS
     relapses.keep_warm(brain)
     veil, related = await privacy.veil(brain), list[str]()
+    kills, question = (
+        privacy.public_kills(brain, veil),
+        transcripts.prose(request.text[:_ASKED_CHARS]),
+    )
 
     async def recall_in_time() -> None:
-        with anyio.move_on_after(_AT_A_PROMPT.seconds), suppress(BrainError):
-            related.extend(await _related(brain, prompt, veil))
+        with anyio.CancelScope(deadline=deadline), suppress(BrainError):
+            related.extend(await _related(brain, question, veil))
 
     async with anyio.create_task_group() as group:
-        if relevance.is_worth_a_search(prompt):
+        if relevance.is_worth_a_search(question):
             group.start_soon(recall_in_time)
-        kills = privacy.public_kills(brain, veil)
-        found = await relapses.find(brain, "The prompt", prompt, kills, _AT_A_PROMPT)
-    if found.reminders or related:
+        check = await relapses.start(
+            brain, request.session, Subject.PROMPT, request.text, kills, deadline
+        )
+    if anyio.current_time() > deadline + _GRACE_SECONDS:
+        return HookReply()  # The hook has given up, so the news must keep for the next.
+    news = relapses.take_news(brain, request.session, kills, check)
+    if related:
         count_use(Feature.HOOKS)
+    told = [*news.warnings, *news.late]
     return HookReply(
-        context=block([*found.warnings, *found.reminders, *related]),
-        warning=_warning(found.warnings),
+        context=block([*told, *filter(None, [news.unfinished]), *related]),
+        warning=to_the_owner(told),
     )
 
 
@@ -188,18 +210,24 @@ def _note(hit: NoteHit, *, is_screened: bool) -> str:
     about += [] if is_screened else [_UNSCREENED]
     said = hit.snippet if hit.title in hit.snippet else f"{hit.title}: {hit.snippet}"
     dead = "".join(
-        f" It repeats the disproven {quoted(k.claim)}: {quoted(k.why)}." for k in hit.killed[:1]
+        f" It {'repeats' if k.sure else 'may repeat'} the disproven "
+        f"{quoted(k.claim)}: {quoted(k.why)}."
+        for k in hit.killed[:1]
     )
     stale = "".join(f" Its line {quoted(c.line)} is {c.now}." for c in hit.corrections[:2])
     return f"- {quoted(hit.path)} ({'; '.join(about)}).{dead}{stale} {quoted(said)}"
 
 
 async def _stop(call: Call, request: SaidRequest) -> HookReply:
-    brain, said = call.brain, conversation.without_reports(transcripts.prose(request.text))
+    brain, deadline = call.brain, anyio.current_time() + _STOP_SECONDS
     relapses.keep_warm(brain)
     kills = privacy.public_kills(brain, await privacy.veil(brain))
-    found = await relapses.find(brain, "The assistant's reply", said, kills, _AT_A_STOP)
-    return HookReply(warning=_warning(found.warnings))
+    check = await relapses.start(
+        brain, request.session, Subject.REPLY, request.text, kills, deadline
+    )
+    await relapses.wait_for_earlier(brain, request.session, deadline)
+    news = relapses.take_news(brain, request.session, kills, check)
+    return HookReply(warning=to_the_owner([*news.warnings, *news.late]))
 
 
 SESSION_START = Operation(

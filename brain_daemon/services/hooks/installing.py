@@ -73,11 +73,17 @@ def fault(home: Home, path: Path) -> str | None:
     """Why the hooks that were put in these settings would not reach this brain."""
     try:
         settings = _read(path)[1]
-        if claude_settings.has_hooks(settings, _program(home, "brain-hook")):
-            return None
+        outdated = claude_settings.outdated_hooks(settings, _program(home, "brain-hook"))
     except (UnreadableError, OSError) as error:
         return str(error)
-    return f"{path} lacks a hook, or names another home or installation."
+    if len(outdated) == len(claude_settings.EVENTS):
+        return f"{path} lacks the hooks, or names another home or installation."
+    unchecked = ", so edits and commands are not checked" * ("PreToolUse" in outdated)
+    return (
+        f"{path} lacks the current hook for {' and '.join(outdated)}{unchecked}."
+        if outdated
+        else None
+    )
 
 
 def _program(home: Home, name: str) -> str:

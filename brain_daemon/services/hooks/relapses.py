@@ -1,87 +1,195 @@
-"""The kill check for someone who is waiting: the few best candidates, and no loading."""
+"""The kill check for the hooks: it has a deadline, and it remembers each Claude Code session.
+
+A check that misses its deadline is finished in the background, and told at the session's next
+hook. A warning that the owner has overruled is not given again in that session.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import anyio
 
-from brain_daemon.core import conversation, hook_wording
+from brain_daemon.core import hook_wording
 from brain_daemon.core.errors import StoreError, UnavailableError
-from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.features import Feature
+from brain_daemon.core.hook_wording import Subject
 from brain_daemon.core.kills import Kill
+from brain_daemon.core.relapse import wording
+from brain_daemon.core.relapse.decision import Scored
+from brain_daemon.core.relapse.entries import describe
+from brain_daemon.core.words import normalise_claim
 from brain_daemon.metering import charged_to
-from brain_daemon.services import matching
-from brain_daemon.services.brain import Brain, off_loop
-from brain_daemon.services.matching import Budget, Findings
+from brain_daemon.models.architecture import RELAPSE_ADAPTER
+from brain_daemon.services import kill_check, matching
+from brain_daemon.services.brain import Brain
+from brain_daemon.services.matching import Search
 from brain_daemon.services.signals import Topic
 
 _SHOWN = 3
-# From here on, most rewordings of a claim are in and most other claims on its topic are out.
-_CLOSE = 0.6
-_NEAR = 0.5
-
-
-class Pace(NamedTuple):
-    budget: Budget
-    seconds: float
+_SESSIONS_KEPT, _CHECKS_KEPT = 100, 20
 
 
 @dataclass
-class _Wish:
+class _Check:
+    subject: Subject
+    search: Search
+    is_running: bool = True  # A hook or the background has it now.
+    has_ended: bool = False
+    failure: str | None = None
+    told: set[str] = field(default_factory=set)  # The ids of kills.
+    logged: set[str] = field(default_factory=set)
+
+
+@dataclass
+class _Session:
+    checks: list[_Check] = field(default_factory=list)  # Unfinished, or not yet told.
+    overruled: set[str] = field(default_factory=set)  # The ids of kills.
+    asked: dict[str, set[str]] = field(default_factory=dict)  # The same, by the tool's call.
+    warned_words: set[tuple[str, str]] = field(default_factory=set)  # A kill, and a passage.
+
+
+@dataclass
+class _Memory:
+    sessions: dict[str, _Session] = field(default_factory=dict)  # The last used comes last.
     is_warming_wanted: bool = False
+
+
+class News(NamedTuple):
+    warnings: list[str]  # About this hook's own text.
+    late: list[str]  # About earlier texts, whose checks have got further since.
+    kills: set[str]  # The ids behind `warnings`.
+    unfinished: str  # Says so, if this text's check goes on in the background.
+
+
+def session(brain: Brain, name: str) -> _Session:
+    sessions = brain.state(_Memory).sessions
+    sessions[name] = found = sessions.pop(name, None) or _Session()
+    if len(sessions) > _SESSIONS_KEPT:
+        del sessions[next(iter(sessions))]
+    return found
 
 
 def keep_warm(brain: Brain) -> None:
     brain.models.judge.keep_for(60 * brain.settings.agents.warm_minutes)
     if not brain.models.judge.is_warm:
-        brain.state(_Wish).is_warming_wanted = True
+        brain.state(_Memory).is_warming_wanted = True
         brain.signals.announce(Topic.HOOKS)
 
 
 async def warm_up(brain: Brain) -> None:
-    wish, models = brain.state(_Wish), brain.models
-    if wish.is_warming_wanted and not models.why_no_judge:
-        wish.is_warming_wanted = False
-        with brain.reporting("warming the judge"), charged_to(Feature.HOOKS):
-            await models.built_in.sentences(
-                [kill.claim for kill in brain.journal.kills.in_force] or ["a"]
-            )
-            await models.judge.read([("It is warm.", "It is not cold.")])
-
-
-class Relapses(NamedTuple):
-    warnings: list[str]  # The sure ones first.
-    reminders: list[str]  # For the assistant alone.
-
-
-async def find(brain: Brain, whose: str, text: str, kills: Sequence[Kill], pace: Pace) -> Relapses:
-    models, found = brain.models, Findings()
-    text, is_an_order = await off_loop(conversation.with_orders_as_proposals, text)
+    """Load both models, and embed the kills."""
+    models, kills = brain.models, brain.journal.kills.in_force
     if models.why_no_judge:
-        found = await off_loop(matching.by_wording, text, kills)
-    elif kills:
-        budget = pace.budget if models.judge.is_warm else pace.budget._replace(judged=0)
-        with anyio.move_on_after(pace.seconds), suppress(UnavailableError):
-            await matching.by_judge(text, kills, models.built_in, models.judge.read, budget, found)
-    if found.marks:
-        with suppress(StoreError):
-            caught = {"kills": list(found.marks)}
-            await brain.journal.commit(NewEvent(Kind.KILL_CAUGHT, caught, actor="hook"))
-    by_id, cosines = {kill.id: kill for kill in kills}, found.nominated
-    close = [name for name in cosines if cosines[name] >= _CLOSE and name not in found.judged]
-    warned = list(dict.fromkeys([*found.marks, *close]))[:_SHOWN]
-    # An order states no belief, so the judge often passes one that acts on a dead idea.
-    near = [n for n in cosines if is_an_order and cosines[n] >= _NEAR and n not in warned][:1]
-    return Relapses(
-        [
-            hook_wording.relapse(whose, by_id[name], is_judged=name in found.marks)
-            for name in warned
-        ],
-        [
-            f"On this subject the user has disproven: {hook_wording.disproof(by_id[n])}"
-            for n in near
-        ],
-    )
+        return
+    with brain.reporting("warming the judge"), charged_to(Feature.HOOKS):
+        async with anyio.create_task_group() as group:
+
+            async def embed() -> None:
+                with suppress(UnavailableError):  # The check itself will say so.
+                    await models.nominator.embed([describe(k).text for k in kills] or ["a"])
+
+            async def load() -> None:
+                with brain.reporting("loading the judge"):
+                    await models.judge.read([("It is warm.", "It is not cold.")], RELAPSE_ADAPTER)
+
+            group.start_soon(embed)
+            group.start_soon(load)
+
+
+async def work_in_the_background(brain: Brain) -> None:
+    """Warm the models if a hook wanted that, and finish the checks that missed their deadline."""
+    memory = brain.state(_Memory)
+    if memory.is_warming_wanted:
+        memory.is_warming_wanted = False
+        await warm_up(brain)
+    for check in [check for known in memory.sessions.values() for check in known.checks]:
+        if not check.is_running and not check.has_ended:
+            with charged_to(Feature.HOOKS):
+                await _run(check)
+            await _log(brain, check)
+
+
+async def _run(check: _Check) -> None:
+    check.is_running = True
+    try:
+        try:
+            await check.search.run()
+        except UnavailableError as error:
+            check.failure = str(error)
+            await check.search.by_wording()
+        check.has_ended = True
+    finally:
+        check.is_running = False
+
+
+async def _log(brain: Brain, check: _Check) -> None:
+    new = [one for one in check.search.matches if one.kill.id not in check.logged]
+    check.logged.update(one.kill.id for one in new)
+    with suppress(StoreError):  # A full disk must not cost the owner the warning.
+        await kill_check.log_catches(brain, new, "hook")
+
+
+async def start(
+    brain: Brain, name: str, subject: Subject, text: str, kills: Sequence[Kill], deadline: float
+) -> _Check:
+    """Check a text until the deadline, and leave the rest to the background."""
+    search = Search(brain.models, text, kills, most_judged=matching.WHILE_SOMEONE_WAITS)
+    checks, check = session(brain, name).checks, _Check(subject, search)
+    checks[:] = [*checks[1 - _CHECKS_KEPT :], check]
+    with anyio.CancelScope(deadline=deadline):
+        await _run(check)
+    if not check.has_ended:
+        brain.signals.announce(Topic.HOOKS)
+    await _log(brain, check)
+    return check
+
+
+async def wait_for_earlier(brain: Brain, name: str, deadline: float) -> None:
+    with anyio.CancelScope(deadline=deadline):
+        while not all(check.has_ended for check in session(brain, name).checks):  # noqa: ASYNC110
+            await anyio.sleep(0.05)
+
+
+def take_news(brain: Brain, name: str, kills: Sequence[Kill], own: _Check | None = None) -> News:
+    """Return what the session has not been told yet, which from now on it has."""
+    known, shown = session(brain, name), {kill.id for kill in kills}
+    warnings, late, named = [], [], set[str]()
+    for check in known.checks:
+        new = [
+            one
+            for one in check.search.matches
+            if one.kill.id in shown - check.told - known.overruled
+            and not _is_insisted_on(known, check, one)
+        ][:_SHOWN]
+        check.told.update(one.kill.id for one in check.search.matches)
+        lines = [hook_wording.relapse(check.subject, one, is_late=check is not own) for one in new]
+        if check.has_ended and (check.failure or not check.search.is_complete):
+            late.append(hook_wording.incomplete(check.subject, check.failure))
+        if check is own:
+            warnings, named = lines, {one.kill.id for one in new}
+        else:
+            late += lines
+    known.checks = [check for check in known.checks if not check.has_ended]
+    if own is None or own.has_ended:
+        return News(warnings, late, named, "")
+    unjudged = [one for one in _by_wording(own) if one.kill.id not in known.overruled | named]
+    warnings += [hook_wording.unjudged(own.subject, one.kill) for one in unjudged[:1]]
+    return News(warnings, late, named, hook_wording.unfinished(own.subject))
+
+
+def _is_insisted_on(known: _Session, check: _Check, found: Scored) -> bool:
+    """To send the very words again, after a warning, is to overrule it for those words."""
+    said = found.kill.id, normalise_claim(found.passage.context)
+    if check.subject != Subject.PROMPT:
+        return False
+    was_warned = said in known.warned_words
+    known.warned_words.add(said)
+    return was_warned
+
+
+def _by_wording(check: _Check) -> list[Scored]:
+    """Return the unjudged candidates that state a killed belief in its own words."""
+    closest = check.search.waiting[:_SHOWN]
+    return [one for c in closest for one in wording.scored([c.passage], [c.kill]) if one.is_sure]

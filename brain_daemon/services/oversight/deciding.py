@@ -48,7 +48,10 @@ class Bench:
             return ruling.ended(LATE), []
         if ruling.verdict == Verdict.VETO:
             return ruling.ended("skipped: a rule decided"), []
-        if lessons := verdicts.left_open(self.terms.kills, ruling) + self.terms.findings:
+        if (
+            lessons := verdicts.left_open(self.terms.kills, ruling, case.entry)
+            + self.terms.findings
+        ):
             return ruling, lessons
         return ruling.ended(f"skipped: {self.terms.faults.get(FINDINGS, 'nothing to recall')}"), []
 

@@ -17,9 +17,10 @@ from brain_daemon.core.words import claim_id, one_line, stems
 from brain_daemon.metering import charged_to
 from brain_daemon.models import prompts
 from brain_daemon.models.ollama import BadReplyError
-from brain_daemon.services import ledger, matching, model_care
+from brain_daemon.services import ledger, model_care
 from brain_daemon.services.brain import Brain
 from brain_daemon.services.judging import Judging
+from brain_daemon.services.matching import Search
 from brain_daemon.services.oversight.desks import Case, Route
 from brain_daemon.services.signals import Topic
 from brain_daemon.urgency import bystanders_held
@@ -48,9 +49,9 @@ async def deliberate(
             shown = await hearing.recall(lessons)
         except BrainError as error:
             return ruling.noting(recall=f"failed: {error}").ended("skipped: recall failed")
+        await hearing.judge([one for one in lessons if one.is_kill or one in shown])
         if not shown:
             return hearing.ruling.ended("skipped: no entry is related")
-        await hearing.judge(shown)
         await hearing.ask_the_model(shown)
     cut_off = [name for name in LATER_CHECKS if name not in hearing.ruling.checks][:1]
     return hearing.ruling.noting(**dict.fromkeys(cut_off, "late")).ended("skipped: out of time")
@@ -99,32 +100,28 @@ class _Hearing:
         retired |= {kill.id for kill in self.brain.journal.kills.in_force}
         return [lesson for lesson in lessons if claims.get(lesson) not in retired]
 
-    async def judge(self, shown: Sequence[Lesson]) -> None:
+    async def judge(self, lessons: Sequence[Lesson]) -> None:
         state = "late"
         self.brain.models.judge.keep_for(60 * self.brain.settings.oversight.warm_minutes)
         # A judge that is still loading must leave the model some of the time.
         with anyio.move_on_after((self.ends_at - anyio.current_time()) / 2):
             try:
-                self.ruling = verdicts.warned(self.ruling, await self._offended(shown))
+                self.ruling = verdicts.warned(self.ruling, await self._offended(lessons))
                 absent = self.brain.models.why_no_judge
                 state = f"by wording alone: {absent}" if absent else RAN
             except BrainError as error:
                 state = f"failed: {error}"
         self.ruling = self.ruling.noting(judge=state)
 
-    async def _offended(self, shown: Sequence[Lesson]) -> list[Lesson]:
+    async def _offended(self, lessons: Sequence[Lesson]) -> list[Lesson]:
         models, judging = self.brain.models, Judging(self.brain)
-        kills = [k for k in self.brain.journal.kills.in_force if Lesson.of(k) in shown]
-        findings = [lesson for lesson in shown if not lesson.is_kill and not models.why_no_judge]
+        kills = [k for k in self.brain.journal.kills.in_force if Lesson.of(k) in lessons]
+        findings = [lesson for lesson in lessons if not lesson.is_kill and not models.why_no_judge]
         offended = []
         for premise in trade_wording.premises(self.case.entry):
-            if models.why_no_judge:
-                found = matching.by_wording(premise, kills)
-            else:
-                found = await matching.by_judge(
-                    premise, kills, models.built_in, models.judge.read, matching.UNLIMITED
-                )
-            offended += [Lesson.of(kill) for kill in kills if kill.id in found.marks]
+            found = await Search(models, premise, kills).run()
+            # A trade's words are the bot's, and mention nothing in passing, as prose may.
+            offended += [Lesson.of(o.kill) for o in found if o.is_sure or models.why_no_judge]
             offended += [one for one in findings if await judging.refutes(premise, one.claim)]
         return list(dict.fromkeys(offended))
 

@@ -1,0 +1,93 @@
+"""Choose the few pairs of a passage and a kill that the judge should read."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brain_daemon.core.kills import Kill
+from brain_daemon.core.relapse import thresholds
+from brain_daemon.core.relapse.decision import Candidate
+from brain_daemon.core.relapse.entries import describe, tokens_of
+from brain_daemon.core.relapse.passages import Passage
+from brain_daemon.core.words import stems
+
+_Vectors = NDArray[np.float32]
+# Closeness is the nominator's cosine, plus these for the heading's words and for a rare word.
+_WHOLE_HEADING, _RARE_WORD = 0.15, 0.05
+_NEAR = 0.27
+# Of the kills near one stretch of text: how many, and how far behind the nearest.
+_MOST, _MARGIN = 4, 0.16
+# A sentence's nearest kill is read from here on, whatever its neighbours are nearer to.
+_CLOSE = 0.42
+
+
+class Shortlist:
+    """Ranks passages against one list of kills."""
+
+    def __init__(self, kills: Sequence[Kill]) -> None:
+        self.kills = kills
+        self.entries = [describe(kill) for kill in kills]
+        self._by_stem: dict[str, list[int]] = defaultdict(list)
+        self._by_rare_word: dict[str, list[int]] = defaultdict(list)
+        for at, entry in enumerate(self.entries):
+            for word in entry.heading_stems:
+                self._by_stem[word].append(at)
+            for word in entry.rare_words:
+                self._by_rare_word[word].append(at)
+        self._watching = [at for at, entry in enumerate(self.entries) if entry.watched]
+        self._limiting = [at for at, entry in enumerate(self.entries) if entry.thresholds]
+
+    def shared_words(self, passage: Passage) -> dict[int, float]:
+        """Return what a passage's own words add to its closeness to each kill. Needs no model."""
+        found: dict[int, float] = defaultdict(float)
+        for word in stems(passage.text):
+            for at in self._by_stem.get(word, ()):
+                found[at] += _WHOLE_HEADING / len(self.entries[at].heading_stems)
+        tokens = tokens_of(passage.text).split()
+        for at in {at for word in tokens for at in self._by_rare_word.get(word, ())}:
+            found[at] += _RARE_WORD
+        return found
+
+    def likeliest_first(self, passages: Sequence[Passage]) -> list[Passage]:
+        """Order passages for a reader who may be cut short. A request often follows a paste."""
+        return sorted(passages[::-1], key=lambda p: -max(self.shared_words(p).values(), default=0))
+
+    def candidates(
+        self, passages: Sequence[Passage], vectors: _Vectors, kill_vectors: _Vectors
+    ) -> list[Candidate]:
+        """Return the pairs to judge, given the nominator's vector for each passage and kill."""
+        # Not by `@`, which would leave the threads of NumPy's BLAS spinning beside the judge's.
+        closeness, by_context = np.einsum("pv,kv->pk", vectors, kill_vectors), defaultdict(list)
+        for row, passage in enumerate(passages):
+            by_context[passage.context].append(row)
+            for at, added in self.shared_words(passage).items():
+                closeness[row, at] += added
+        found = []
+        for rows in by_context.values():
+            near = closeness[rows]
+            best = near.max(axis=0)
+            floor = max(_NEAR, best.max() - _MARGIN)
+            chosen = {int(at) for at in np.argsort(-best)[:_MOST] if best[at] >= floor}
+            chosen |= {int(one.argmax()) for one in near if one.max() >= _CLOSE}
+            places = {at: rows[near[:, at].argmax()] for at in chosen}
+            places |= {
+                at: row for row in rows for at in self._always(passages[row]) if at not in chosen
+            }
+            found += [
+                Candidate(passages[row], self.kills[at], float(closeness[row, at]))
+                for at, row in places.items()
+                if not thresholds.stays_within(passages[row], self.entries[at].thresholds)
+            ]
+        return found
+
+    def _always(self, passage: Passage) -> Iterator[int]:
+        """Yield the kills whose watched word or address it has, or whose threshold it crosses."""
+        tokens = tokens_of(passage.text)
+        yield from (at for at in self._watching if self.entries[at].watched_in(tokens))
+        for address in (word for word in tokens.split() if word.startswith("0x")):
+            yield from self._by_rare_word.get(address, ())
+        for at in self._limiting if passage.changed_numbers else ():
+            if thresholds.crosses(passage, self.entries[at].thresholds):
+                yield at
