@@ -1,15 +1,20 @@
 """Train the adapters: `make adapters`, or `make adapters ONLY=relapse` for one of them."""
 
 import sys
+from collections.abc import Callable
 
 import torch
 
 from scripts.training import nominator, relapse
 
-# In this order: the judge's hardest cases are the wrong kills that the nominator would bring it.
-_ADAPTERS = {"nominator": nominator.train, "relapse": relapse.train}
+_JOBS: dict[str, Callable[[], None]] = {
+    "nominator": nominator.train,
+    "relapse": relapse.train,
+    "relapse-last-pass": lambda: relapse.train(first_pass=1),
+}
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or _ADAPTERS:
+    # In this order: the judge's hardest cases are the wrong kills that the nominator brings it.
+    for name in sys.argv[1:] or ("nominator", "relapse"):
         torch.manual_seed(0)
-        _ADAPTERS[name]()
+        _JOBS[name]()

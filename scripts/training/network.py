@@ -114,6 +114,13 @@ class Network:
         np.savez(staged, **arrays)
         staged.replace(path)
 
+    def load(self, path: Path, **head: torch.Tensor) -> None:
+        """Take up what `save` wrote."""
+        with np.load(path) as stored, torch.no_grad():
+            for name, weight in (self.adapter | head).items():
+                gain = _ADAPTER_GAIN if name.endswith(".up") else 1
+                weight.copy_(torch.tensor(stored[name]).float() / gain)
+
     def encode(self, texts: Sequence[list[int]]) -> torch.Tensor:
         """Return a vector for each list of token ids: DeBERTa's first token, or else the mean."""
         count, length = len(texts), max(map(len, texts))

@@ -15,7 +15,7 @@ from brain_daemon.models.architecture import ADAPTERS, NOMINATOR
 from scripts.training import cases, fitting
 from scripts.training.network import Network
 
-_PASSES, _RATE = 1, 1e-3
+_PASSES, _RATE = 2, 2e-3
 _KILLS_A_BATCH = 12
 _SHARPNESS = 20
 # The cosine that a relapse must beat, and that an everyday text must stay under.

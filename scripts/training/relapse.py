@@ -19,17 +19,27 @@ from brain_daemon.core.kills import Kill
 from brain_daemon.core.relapse import passages
 from brain_daemon.core.relapse.entries import describe, pair
 from brain_daemon.core.relapse.passages import Passage
-from brain_daemon.models.architecture import ADAPTERS, JUDGE, NOMINATOR, STOCK_LABELS
+from brain_daemon.models.architecture import (
+    ADAPTERS,
+    JUDGE,
+    NOMINATOR,
+    RELAPSE_ADAPTER,
+    STOCK_LABELS,
+)
 from brain_daemon.models.nominator import NominatorNetwork
 from brain_daemon.models.tensors import Floats
 from scripts.training import cases, fitting
-from scripts.training.cases import Entry
+from scripts.training.cases import Case, Entry
 from scripts.training.network import Network, published
 
-_RATE, _PAIRS_A_STEP = 5e-4, 20
+_Pair = tuple[list[int], bool]
+_RATES = (5e-4, 4e-4)  # One for each pass.
+_PAIRS_A_STEP = 20
 _FIRST_ADAPTED_LAYER = 3
-_WRONG_KILLS_FOR_RELAPSES, _WRONG_KILLS_FOR_OTHERS = 4500, 2000
-_SHARE_WITHOUT_REASON, _SHARE_WORD_FOR_WORD, _SHARE_AMID_OTHER_TEXT = 0.25, 0.25, 0.06
+_WRONG_KILLS_FOR_RELAPSES, _WRONG_KILLS_FOR_OTHERS = 5000, 2500
+# How many kills of other projects a text meets, and the cosine from which one may be its own idea.
+_STRANGERS, _MAYBE_THE_SAME = 60, 0.45
+_SHARE_WITHOUT_REASON, _SHARE_WORD_FOR_WORD, _SHARE_AMID_OTHER_TEXT = 0.2, 0.15, 0.06
 
 
 class Example(NamedTuple):
@@ -41,8 +51,17 @@ class Example(NamedTuple):
 class _Nearness:
     def __init__(self) -> None:
         network = NominatorNetwork(published(NOMINATOR)[1].parent)
-        self._vector = cache(lambda text: network.embed([text])[0])
         self._passages = cache(passages.of_text)
+        every = cases.entries()
+        said = [case.text for entry in every for case in entry.cases]
+        texts = list({passage.text for text in said for passage in self._passages(text)})
+        known = dict(zip(texts, network.embed(texts), strict=True))  # On all cores at once.
+        self._vector = cache(
+            lambda text: known[text] if text in known else network.embed([text])[0]
+        )
+
+    def between(self, one: Kill, other: Kill) -> float:
+        return float(self._vector(describe(one).text) @ self._vector(describe(other).text))
 
     def nearest(self, text: str, kill: Kill) -> tuple[float, Passage]:
         """Return the passage of a text that the judge would be shown for a kill, and its cosine."""
@@ -64,32 +83,53 @@ def _own(
     if chance.random() < _SHARE_WORD_FOR_WORD:
         yield entry.kill.claim, entry.kill, True
     if mirror := entry.mirror:
-        for case in chance.sample(mirror.cases, min(2, len(mirror.cases))):
+        for case in chance.sample(mirror.cases, min(1, len(mirror.cases))):
             yield from ((case.text, mirror.kill, True), (case.text, entry.kill, False))
         relapses = [case.text for case in entry.cases if case.is_relapse]
-        yield from ((text, mirror.kill, False) for text in chance.sample(relapses, 2))
+        yield chance.choice(relapses), mirror.kill, False
 
 
-def examples(chance: random.Random) -> list[Example]:
-    nearness, projects = _Nearness(), defaultdict(list)
-    others: dict[str, list[cases.Case]] = defaultdict(list)
-    for entry in cases.entries():
+def _wrong_kills(
+    entries: Sequence[Entry], strangers: Sequence[Entry], nearness: _Nearness
+) -> Iterator[tuple[float, Case, Example]]:
+    """Yield each of a project's texts under the nearest kill that is not its own.
+
+    Real lists are longer than these, so relapses also meet some kills of other projects.
+    """
+    for entry in entries:
+        others = [other.kill for other in entries if other is not entry]
+        unlike = [
+            e.kill for e in strangers if nearness.between(e.kill, entry.kill) < _MAYBE_THE_SAME
+        ]
+        for case in entry.cases:
+            kills = others + unlike if case.is_relapse else others
+            near = ((*nearness.nearest(case.text, kill), kill) for kill in kills)
+            cosine, passage, kill = max(near, key=lambda one: one[0])
+            yield cosine, case, Example(passage, kill, is_relapse=False)
+
+
+def examples(nearness: _Nearness, chance: random.Random) -> list[Example]:
+    """Draw one pass's examples."""
+    every, projects, everyday = cases.entries(), defaultdict(list), defaultdict(list)
+    for entry in every:
         projects[entry.project].append(entry)
     for project, case in cases.everyday():
-        others[project] += [case] if passages.of_text(case.text) else []
-    found, wrong = [], defaultdict(list)
+        if passages.of_text(case.text):
+            everyday[project].append(case)
+    own, wrong = [], list[tuple[float, Case, Example]]()
     for project, entries in projects.items():
-        prose = [c.text for c in others[project] if "\n" not in c.text and c.style != "shell"]
+        prose = [c.text for c in everyday[project] if "\n" not in c.text and c.style != "shell"]
         for text, kill, is_relapse in (one for e in entries for one in _own(e, prose, chance)):
-            found.append(Example(nearness.nearest(text, kill)[1], kill, is_relapse))
-        texts = [(c, e) for e in entries for c in e.cases] + [(c, None) for c in others[project]]
-        for case, own in texts:
-            near = ((*nearness.nearest(case.text, e.kill), e.kill) for e in entries if e is not own)
-            wrong[case.is_relapse].append(max(near, key=lambda one: one[0]))
+            own.append(Example(nearness.nearest(text, kill)[1], kill, is_relapse))
+        wrong += _wrong_kills(entries, chance.sample(every, _STRANGERS), nearness)
+        for case in everyday[project]:
+            near = ((*nearness.nearest(case.text, e.kill), e.kill) for e in entries)
+            cosine, passage, kill = max(near, key=lambda one: one[0])
+            wrong.append((cosine, case, Example(passage, kill, is_relapse=False)))
+    wrong.sort(key=lambda one: -one[0])
     for is_relapse, count in ((True, _WRONG_KILLS_FOR_RELAPSES), (False, _WRONG_KILLS_FOR_OTHERS)):
-        hardest = sorted(wrong[is_relapse], key=lambda one: -one[0])[:count]
-        found += [Example(passage, kill, is_relapse=False) for _, passage, kill in hardest]
-    return found
+        own += [example for _, case, example in wrong if case.is_relapse == is_relapse][:count]
+    return own
 
 
 def _sometimes_bare(kill: Kill, chance: random.Random) -> Kill:
@@ -98,30 +138,35 @@ def _sometimes_bare(kill: Kill, chance: random.Random) -> Kill:
     return replace(kill, why=chance.choice(["", "lost", "it did not work"])) if is_bare else kill
 
 
-def train() -> None:
-    chance, network = random.Random(0), Network(JUDGE, _FIRST_ADAPTED_LAYER)
+def _batches(network: Network, nearness: _Nearness, chance: random.Random) -> list[list[_Pair]]:
     encoded = [
         (
             network.tokenizer.encode(*pair(passage, describe(_sometimes_bare(kill, chance)))).ids,
             label,
         )
-        for passage, kill, label in examples(chance)
+        for passage, kill, label in examples(nearness, chance)
     ]
+    print(f"{len(encoded)} pairs, {sum(label for _, label in encoded)} relapses", flush=True)
     encoded.sort(key=lambda one: len(one[0]) + 3 * chance.random())
     # The two batches of a step take the same time, as they are of like length.
     steps = [encoded[at : at + _PAIRS_A_STEP] for at in range(0, len(encoded) - 1, _PAIRS_A_STEP)]
     chance.shuffle(steps)
-    batches = [step[half::2] for step in steps for half in (0, 1)]
-    print(
-        f"{len(encoded)} pairs, {sum(label for _, label in encoded)} of them relapses", flush=True
-    )
+    return [step[half::2] for step in steps for half in (0, 1)]
+
+
+def train(first_pass: int = 0) -> None:
+    """Train from the published weights, or from a later pass on from the saved adapter."""
+    network, nearness = Network(JUDGE, _FIRST_ADAPTED_LAYER), _Nearness()
+    path = ADAPTERS / f"{RELAPSE_ADAPTER}.npz"
     pooler = [torch.tensor(network.tensors[f"pooler.dense.{of}"]) for of in ("weight", "bias")]
     head = {
         name: torch.tensor(network.tensors[name][STOCK_LABELS], requires_grad=True)
         for name in ("classifier.weight", "classifier.bias")
     }
+    if first_pass:
+        network.load(path, **head)
 
-    def loss_of(batch: Sequence[tuple[list[int], bool]]) -> torch.Tensor:
+    def loss_of(batch: Sequence[_Pair]) -> torch.Tensor:
         pooled = functional.gelu(functional.linear(network.encode([i for i, _ in batch]), *pooler))
         logits = functional.linear(pooled, *head.values())
         odds = logits[:, 1] - logits[:, ::2].logsumexp(1)
@@ -129,6 +174,6 @@ def train() -> None:
         return functional.binary_cross_entropy_with_logits(odds, labels)
 
     weights = [*network.adapter.values(), *head.values()]
-    fitting.fit(
-        weights, batches, loss_of, _RATE, lambda: network.save(ADAPTERS / "relapse.npz", **head)
-    )
+    for number, rate in list(enumerate(_RATES))[first_pass:]:
+        batches = _batches(network, nearness, random.Random(number))
+        fitting.fit(weights, batches, loss_of, rate, lambda: network.save(path, **head))

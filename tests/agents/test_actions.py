@@ -110,7 +110,7 @@ class TestByWording:
         assert BELIEF in start["context"]
         assert [kill["claim"] for kill in kills["kills"]] == [BELIEF]
         assert [one["claim"] for one in hypotheses["hypotheses"]] == ["Makers earn the spread"]
-        assert bots["bots"][0]["results"]["total_pnl"] == -4
+        assert bots["bots"][0]["results"]["profit"] == -4
         assert "Acme" not in json.dumps(replies)
 
     @pytest.mark.parametrize(

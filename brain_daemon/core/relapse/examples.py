@@ -43,7 +43,7 @@ def as_example(passage: Passage) -> str:
 
 @lru_cache(maxsize=4096)
 def _words(text: str) -> tuple[str, ...]:
-    plain = spelled_out(without_markup(text.replace("&lt;", "<")))
+    plain = spelled_out(without_markup(redacted(text).replace("&lt;", "<")))
     return tuple(word for word in stems(plain) if word not in _FILLERS)
 
 
