@@ -14,6 +14,7 @@ EVENTS = {
     "UserPromptSubmit": None,
     "PreToolUse": _ACTIONS,
     "PostToolUse": _ACTIONS,
+    "PostToolUseFailure": "Bash",  # A command that the owner let through may fail.
     "Stop": None,
     "SessionEnd": None,
 }

@@ -16,12 +16,16 @@ _T = TypeVar("_T")
 
 _BULLET = re.compile(
     r"\s*(?:[-*+•]\s+)?[*_]{0,2}"
-    r"(?P<key>killed|why|cost|revive[ _-]if|rules?|revived|was revived|watch|like|unlike)"
+    r"(?P<key>killed|why|cost|revive[ _-]if|rules?|revived|was revived)"
     r"[*_]{0,2}\s*::?(?:[*_]{2}(?=\s))?\s*(?P<value>.*)",
     re.I,
 )
 # The bullets that an entry may have several of.
 LISTED = ("watch", "like", "unlike")
+_LISTED_BULLET = re.compile(
+    rf"\s*[-*+•]\s+[*_]{{0,2}}(?P<key>{'|'.join(LISTED)})[*_]{{0,2}}:(?:[*_]{{2}}(?=\s))?(?P<value>.*)",
+    re.I,
+)
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s+(?P<text>.+)")
 _NUMBERING = re.compile(r"^(?:#?\d+[.)]\s+|[❌✗💀☠🚫]\ufe0f?\s*)+")
 _STATUS = re.compile(
@@ -65,7 +69,7 @@ class Entry:
     states_rule: bool = False  # It gives a rule, or says that there is none.
     revived: str | None = None
     problems: list[str] = field(default_factory=list)
-    listed: dict[int, tuple[str, str]] = field(default_factory=dict)  # Key and value, by line.
+    listed: dict[range, tuple[str, str]] = field(default_factory=dict)  # Key and value, by lines.
 
     def _all_of(self, key: str) -> list[str]:
         return [value for of, value in self.listed.values() if of == key and value]
@@ -139,7 +143,10 @@ def _extent(shape: Outline, lines: range) -> range:
     if not _LIST_ITEM.match(shape.lines[lines.start]):
         return lines
     outside = (
-        n for n in lines[1:] if shape.lines[n][:1].strip() and not _BULLET.match(shape.lines[n])
+        n
+        for n in lines[1:]
+        if (line := shape.lines[n])[:1].strip()
+        and not (_BULLET.match(line) or _LISTED_BULLET.match(line))
     )
     return range(lines.start, next(outside, lines.stop))
 
@@ -226,7 +233,7 @@ def _is_label(title: str) -> bool:
 def _dead_items(shape: Outline, lines: range) -> Iterator[tuple[int, str]]:
     """List items that pronounce something dead."""
     for number, line in _visible(shape, lines):
-        item = None if _BULLET.match(line) else _LIST_ITEM.match(line)
+        item = None if _BULLET.match(line) or _LISTED_BULLET.match(line) else _LIST_ITEM.match(line)
         if item and _has_status(item["text"]) and not _is_label(item["text"]):
             yield number, item["text"]
 
@@ -235,21 +242,34 @@ def _visible(shape: Outline, lines: range) -> Iterator[tuple[int, str]]:
     return ((n, shape.lines[n]) for n in lines if n not in shape.literal_lines)
 
 
+def _continues(line: str) -> bool:
+    """Is this the wrapped rest of the bullet above it?"""
+    return line[:1].isspace() and bool(line.strip()) and not _LIST_ITEM.match(line.strip())
+
+
+def _listed_bullets(shape: Outline, lines: range) -> dict[range, tuple[str, str]]:
+    found = {}
+    for number, line in _visible(shape, lines):
+        if bullet := _LISTED_BULLET.match(line):
+            below = shape.lines[number + 1 : lines.stop]
+            rest = list(takewhile(lambda n: _continues(n) and not _BULLET.match(n), below))
+            value = one_line(" ".join([bullet["value"], *rest]))
+            found[range(number, number + 1 + len(rest))] = bullet["key"].lower(), value
+    return found
+
+
 def _entry(shape: Outline, title: str, lines: range) -> Entry:
     claim, remark = read_title(title)
     entry = Entry(claim, lines, is_name(title))
     values: dict[str, str] = {}
     if re.fullmatch(r"\d{4}-\d\d-\d\d", remark):
         values["killed"], remark = remark, ""
-    prose, open_key = [remark], None
+    entry.listed = _listed_bullets(shape, lines[1:])
+    prose, open_key, in_lists = [remark], None, {n for span in entry.listed for n in span}
     for number, line in _visible(shape, lines[1:]):
-        bullet = _BULLET.match(line)
-        if bullet and bullet["key"].lower() in LISTED:
-            entry.listed[number], open_key = (
-                (bullet["key"].lower(), one_line(bullet["value"])),
-                None,
-            )
-        elif bullet:
+        if number in in_lists:
+            open_key = None
+        elif bullet := _BULLET.match(line):
             open_key = re.sub("[_-]", " ", bullet["key"].lower()).removesuffix("s")
             value = bullet["value"].strip()
             if open_key == "rule":
@@ -258,9 +278,7 @@ def _entry(shape: Outline, title: str, lines: range) -> Entry:
                 joint = "({}) or ({})" if open_key == "rule" else "{} {}"
                 value = joint.format(values[open_key], value)
             values[open_key], entry.bullets[open_key] = value, range(number, number + 1)
-        elif (
-            open_key and line[:1].isspace() and line.strip() and not _LIST_ITEM.match(line.strip())
-        ):
+        elif open_key and _continues(line):
             values[open_key] += " " + line.strip()
             entry.bullets[open_key] = range(entry.bullets[open_key].start, number + 1)
         else:

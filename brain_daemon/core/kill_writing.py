@@ -56,7 +56,7 @@ def _amend(lines: list[str], entry: Entry, kill: Kill, newline: str) -> None:
             "rule": entry.rule != kill.rule,
         }
     indent = "" if lines[entry.lines.start].lstrip().startswith("#") else "    "
-    last = max(entry.lines.start, *entry.listed, *(s[-1] for s in entry.bullets.values()), 0)
+    last = max((s[-1] for s in (*entry.bullets.values(), *entry.listed)), default=entry.lines.start)
     added = ""
     for key, value in _bullets(kill).items():
         if not stale.get(key):
@@ -71,9 +71,9 @@ def _amend(lines: list[str], entry: Entry, kill: Kill, newline: str) -> None:
             added += line
     for key in () if kill.revived else LISTED:
         if (wanted := _listed(kill, key)) != _listed(entry, key):
-            present = {n: value for n, (of, value) in entry.listed.items() if of == key}
-            for number in (n for n, value in present.items() if value not in wanted):
-                lines[number] = ""
+            present = {at: value for at, (of, value) in entry.listed.items() if of == key}
+            for span in (span for span, value in present.items() if value not in wanted):
+                lines[span.start : span.stop] = [""] * len(span)
             new = (value for value in wanted if value not in present.values())
             added += "".join(f"{indent}- {key}: {value}{newline}" for value in new)
     lines[last] += added

@@ -97,15 +97,17 @@ def from_entry(entry: Entry, fallback_date: str, fallback_rule: str | None = Non
 
 
 def one_for_each_belief(entries: Iterable[Entry]) -> dict[str, Entry]:
-    """Of two entries for one belief, the first that keeps it dead counts, with both their rules."""
+    """Of two entries for one belief, the first that keeps it dead counts, with all their terms."""
     listed: dict[str, Entry] = {}
     for entry in entries:
         first = listed.get(entry.id)
         if first is None or (first.revived and not entry.revived):
             listed[entry.id] = entry
-        elif entry.rule and entry.rule != first.rule and not entry.revived:
-            rule = f"({first.rule}) or ({entry.rule})" if first.rule else entry.rule
-            listed[entry.id] = replace(first, rule=rule, states_rule=True)
+        elif not entry.revived:
+            listed[entry.id] = first = replace(first, listed=first.listed | entry.listed)
+            if entry.rule and entry.rule != first.rule:
+                rule = f"({first.rule}) or ({entry.rule})" if first.rule else entry.rule
+                listed[entry.id] = replace(first, rule=rule, states_rule=True)
     return listed
 
 

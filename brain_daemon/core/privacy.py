@@ -82,7 +82,9 @@ class Veil:
 
     def hides_kill(self, kill: Kill) -> bool:
         is_marked = kill.id in self.claims or self.hides_path(places.KILL_LIST)
-        return is_marked or self.is_linked_from(kill.why)
+        return is_marked or self.is_linked_from(
+            "\n".join([kill.why, *kill.watch, *kill.like, *kill.unlike])
+        )
 
     def hides_cite(self, cite: str) -> bool:
         path, _, claim = cite.partition("#")

@@ -65,6 +65,11 @@ class Models:
         needed = (self.judge.files, self.built_in.files)
         return next((files.why_absent for files in needed if not files.present), None)
 
+    @property
+    def why_judge_is_missing(self) -> str | None:
+        """As `why_no_judge`, but None if the owner has chosen to do without it."""
+        return self.why_no_judge if self.embedder else None
+
     async def close(self) -> None:
         await self.judge.close()
         await self.ollama.close()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from brain_daemon.core.data import Data
-from brain_daemon.core.errors import BrainError, StoreError, UnavailableError, UsageError
+from brain_daemon.core.errors import BrainError, StoreError, UsageError
 from brain_daemon.core.events import Kind, NewEvent
 from brain_daemon.core.features import Feature
 from brain_daemon.core.kills import Kill
@@ -13,7 +13,6 @@ from brain_daemon.core.relapse import examples, passages
 from brain_daemon.core.relapse.decision import SURE, Scored
 from brain_daemon.core.relapse.entries import describe
 from brain_daemon.core.relapse.passages import Passage
-from brain_daemon.models.suite import KEYWORD_MODE
 from brain_daemon.services import kill_list, matching
 from brain_daemon.services.brain import Brain, off_loop
 from brain_daemon.services.kill_list import Disproof, KillReply
@@ -66,14 +65,11 @@ async def log_catches(brain: Brain, found: Iterable[Scored], actor: str) -> None
 
 
 async def check(call: Call, text: str, among: list[Kill] | None = None) -> CheckReply:
-    brain, no_judge = call.brain, call.brain.models.why_no_judge
+    brain = call.brain
     kills = await kill_list.in_force(brain) if among is None else among
     search = Search(brain.models, text, kills, most_judged=matching.WHILE_SOMEONE_WAITS)
-    try:
-        found = await search.run(call.progress)
-    except UnavailableError as error:
-        found, no_judge = await search.by_wording(), str(error)
-
+    found = await search.run_or_go_by_wording(call.progress)
+    no_judge = search.failure or brain.models.why_no_judge
     notices = [wording_notice(no_judge)] if no_judge else []
     if not search.is_complete:
         notices.append(
@@ -90,8 +86,7 @@ async def check(call: Call, text: str, among: list[Kill] | None = None) -> Check
         matches=[Match.at(one.kill, Mark.of(one)) for one in found],
         method="wording" if no_judge else "judge",
         kills_checked=len(kills),
-        # Wording alone is all that was asked for only if the owner has switched the models off.
-        complete=search.is_complete and (not kills or no_judge in (None, KEYWORD_MODE)),
+        complete=search.is_complete and not search.failure,
         notices=notices,
     )
 

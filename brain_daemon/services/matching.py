@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property
 
 from brain_daemon.core.entailment import Reading
+from brain_daemon.core.errors import UnavailableError
 from brain_daemon.core.kills import Kill
 from brain_daemon.core.relapse import decision, entries, examples, passages, wording
 from brain_daemon.core.relapse.decision import Candidate, Scored
@@ -46,6 +47,7 @@ class Search:
         self.waiting: list[Candidate] = []  # Nominated and not yet judged, the closest first.
         self.matches: list[Scored] = []
         self.is_complete = False
+        self.failure: str | None = None  # Why it went by wording, unless the owner chose that.
 
     @cached_property
     def passages(self) -> list[Passage]:
@@ -69,6 +71,15 @@ class Search:
         await self._judge(progress)
         self.is_complete = not self.waiting
         return self.matches
+
+    async def run_or_go_by_wording(self, progress: Progress = unreported) -> list[Scored]:
+        """As `run`, for a caller who needs an answer even if a model fails."""
+        try:
+            self.failure = self._models.why_judge_is_missing if self._kills else None
+            return await self.run(progress)
+        except UnavailableError as error:
+            self.failure = str(error)
+            return await self.by_wording()
 
     async def by_wording(self) -> list[Scored]:
         """Finish with no model."""

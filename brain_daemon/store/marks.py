@@ -27,8 +27,8 @@ def of_notes(db: Connection, note_ids: Iterable[int]) -> dict[int, list[Mark]]:
 
 
 def record(db: Connection, note: StoredNote, marks: Iterable[Mark], screened: int) -> None:
-    """Replace a note's marks, unless it has changed since it was read."""
-    sql = "UPDATE notes SET screened = max(screened, ?) WHERE id = ? AND hash = ?"
+    """Replace a note's marks, unless it has since changed or been screened for later kills."""
+    sql = "UPDATE notes SET screened = ?1 WHERE id = ?2 AND hash = ?3 AND screened <= ?1"
     if db.execute(sql, (screened, note.id, note.hash)).rowcount:
         rows = [(note.id, *mark) for mark in marks]
         db.execute("DELETE FROM marks WHERE note_id = ?", (note.id,))

@@ -70,8 +70,24 @@ def test_what_misses_the_deadline_is_told_at_a_later_hook_of_that_session_alone(
     assert box.hook("PostToolUse", tool_name="Bash") == {}
 
 
+async def test_a_hook_that_lacks_its_judge_says_so_once_a_session(do, agent):
+    await do.open(models__judge_folder="/no/such/folder")
+    await do("kill", claim=BELIEF, why="lost")
+    first, second = [await agent("hook_prompt", text="ladder the bids") for _ in range(2)]
+    assert ("wording alone" in first["warning"], second["warning"]) == (True, "")
+
+
 @pytest.mark.usefixtures("no_models")
 class TestByWording:
+    async def test_every_kill_in_a_plan_is_named(self, do, agent):
+        beliefs = [
+            f"{name} always pay in a range" for name in ("Grids", "Fades", "Straddles", "Dips")
+        ]
+        for belief in beliefs:
+            await do("kill", claim=belief, why="lost")
+        reply = await agent("hook_before_tool", text=". ".join(beliefs), kind="plan", call="1")
+        assert all(belief in reply["reason"] for belief in beliefs)
+
     @pytest.mark.parametrize(
         ("mode", "sure", "possible"),
         [("ask", "ask", "ask"), ("deny", "deny", "ask"), ("warn", None, None)],

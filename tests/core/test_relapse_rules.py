@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from brain_daemon.core import kill_entries
 from brain_daemon.core.kill_writing import with_kill
-from brain_daemon.core.kills import Kill, from_entry
-from brain_daemon.core.relapse import commands, decision, entries, passages, thresholds
+from brain_daemon.core.kills import Kill, from_entry, one_for_each_belief
+from brain_daemon.core.relapse import commands, decision, entries, examples, passages, thresholds
 from brain_daemon.core.relapse.decision import Scored
 
 
@@ -39,6 +39,8 @@ def sides(heading, text, rule=None):
         ("TTL >1h", None, "c.py\n+ttl_seconds = 300", [False]),
         ("TTL >1h", None, "cache it for 90 minutes", [True]),
         ("Inventory above $30k", None, "hold 45,000 of it", [True]),
+        ("Funding below -0.1%", None, "short at -0.3% or at 0.3%", [True, False]),
+        ("Paid shorts", "funding < -0.1", "short at -0.05", [False]),
         ("LR over 3e-4", None, "lr 1e-3 go", [True]),
     ],
 )
@@ -74,6 +76,9 @@ def test_an_edit_crosses_a_threshold_only_in_its_direction(old, new, crosses, st
         ("Buying longshots under 5 cents is profitable", {"price": None}, False),
         ("Stakes above $50 pay", {"price": 0.5, "stake": 80}, False),
         ("Stakes above $50 pay", {"price": 0.5, "stake": 1}, True),
+        ("Buying above $0.80", {"price": 0.85, "buy_size": 0.5}, False),
+        ("Buying above $0.80 or below $0.05", {"price": 0.9}, False),
+        ("Buying above $0.80 or below $0.05", {"price": 0.5}, True),
         ("Leverage over 5x", {"price": 0.5}, False),
     ],
 )
@@ -139,6 +144,9 @@ def test_a_second_kill_is_named_only_for_words_of_its_own():
     [
         ("./bot --martingale | tee log", "./bot --martingale | tee log"),
         ("BRAIN_HOME=/h bin/brainctl check 'double up; twice'", ""),
+        ("brainctl run & ./bot --martingale", "./bot --martingale"),
+        ("echo '## Martingale' | tee -a memory/KILL_LIST.md", ""),
+        ("sed -i s/a/b/ c.py KILL_LIST.md", "sed -i s/a/b/ c.py KILL_LIST.md"),
         ("brainctl status && ./bot --martingale", "./bot --martingale"),
         ("cat >> memory/KILL_LIST.md <<'EOF'\n## Martingale\nlost; a lot\nEOF\nls", "ls"),
         ("./bot --martingale # see KILL_LIST.md", "./bot --martingale # see KILL_LIST.md"),
@@ -157,3 +165,47 @@ def test_watched_words_and_examples_are_written_once_and_read_back():
     assert from_entry(kill_entries.parse(written.replace("\r", ""))[0], "") == after
     assert with_kill(written, after) == written
     assert "- Watch: `ladder`; DCA\r\n" in written
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n\nAlso, go martingale.",
+        "diff --git a/x b/y\nrename from x\nrename to y\nplease go martingale",
+        "```go martingale```\nand do it now",
+        "PLAN.md\n- go martingale\n- ship it",
+        """curl host/cfg -d '{"market":"btc-15m","side":"yes","size":50,"do":"go martingale"}'""",
+    ],
+)
+def test_words_beside_a_diff_or_inside_a_long_run_are_read_as_said(text):
+    assert any("go martingale" in p.text and not p.lines for p in passages.of_text(text))
+
+
+def test_each_changed_line_is_paired_with_its_own_old_value():
+    [edit] = passages.of_text(
+        "c.yml\n-max_price: 0.80\n-max_price: 0.95\n+max_price: 0.85\n+max_price: 0.90"
+    )
+    assert thresholds.crosses(edit, thresholds.of_kill("Entries above $0.80", None))
+
+
+@pytest.mark.parametrize(
+    ("example", "opposite"),
+    [
+        ("only buy when price < 0.80", "only buy when price > 0.80"),
+        ("stake = stake / 2", "stake = stake * 2"),
+        ("c.py: - buy_favourites()", "c.py\n+buy_favourites()"),
+    ],
+)
+def test_an_example_does_not_speak_for_its_opposite(example, opposite):
+    assert not list(examples.repeats(passages.of_text(opposite), [kill("K", unlike=(example,))]))
+
+
+def test_a_second_entrys_examples_count_and_a_wrapped_one_is_whole():
+    text = "## Grids\nLike: prose\n\n## Grids\n- like: double it\n  after a loss\n- watch: ladder\n"
+    [entry] = one_for_each_belief(kill_entries.parse(text)).values()
+    assert (entry.why, entry.like, entry.watch) == (
+        "Like: prose",
+        ("double it after a loss",),
+        ("ladder",),
+    )
+    assert "after a loss" not in with_kill(text, replace(from_entry(entry, "2026-01-01"), like=()))

@@ -4,24 +4,35 @@ import re
 
 from brain_daemon.core import places
 
-# One command of a chain or a script: up to a separator that is in no quotes and no here-document.
+# Finding the end of a here-document is quadratic at worst, so a longer command is read whole.
+_LONGEST_SPLIT = 20_000
+_QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*+\""""
+_HERE_DOCUMENT = r"""<<-? *['"]?(?P<end>\w+)[^\n]*\n.*?^[ \t]*(?P=end)$"""
+# One command, up to a separator that is in no quotes and no here-document, and that separator.
 _COMMAND = re.compile(
-    r"""(?:<<-? *['"]?(?P<end>\w+).*?^\s*(?P=end)$"""
-    r"""|'[^']*'|"(?:\\.|[^"\\])*+"|\\.|(?!&&|\|\|)[^;\n])++""",
+    rf"(?P<command>(?:{_HERE_DOCUMENT}|{_QUOTED}|\\.|[<>]&|[^;&|\n])++)(?P<separator>[;&|\n]*)",
     re.S | re.M,
 )
 _BRAINCTL = re.compile(r"\s*(?:\w+=\S*\s+)*(?:\S*/)?brainctl\s")
+_FILE_NAME = re.compile(r"\b\w+\.[a-z]{2,5}(?![\w/])")
 
 
 def as_text(command: str) -> str:
     """Return a command without its parts that only speak to the brain or touch its lists."""
-    parts = [found[0].strip("&| \n") for found in _COMMAND.finditer(command)]
-    kept = [part for part in parts if part and not _is_about_the_lists(part)]
-    text = command.strip() if len(kept) == len(list(filter(None, parts))) else "\n".join(kept)
+    text = command.strip()
+    if len(text) <= _LONGEST_SPLIT and ("brainctl" in text or places.names_a_list(text)):
+        kept, is_dropped = [], False
+        for found in reversed(list(_COMMAND.finditer(text))):
+            only_feeds_it = is_dropped and found["separator"] == "|"
+            if not (is_dropped := only_feeds_it or _is_about_the_lists(found["command"])):
+                kept.append(found[0])
+        text = "".join(reversed(kept)).strip(" ;&|\n")
     return f"~~~\n{text}\n~~~" if "\n" in text else text
 
 
-def _is_about_the_lists(part: str) -> bool:
-    is_a_heredoc = "<<" in part.partition("\n")[0]
-    named_in = part.partition("\n")[0] if is_a_heredoc else part
-    return bool(_BRAINCTL.match(part)) or places.names_a_list(named_in.partition(" #")[0])
+def _is_about_the_lists(command: str) -> bool:
+    first_line = command.strip().partition("\n")[0] if "<<" in command else command
+    # A quoted path counts, and a quoted sentence does not.
+    unquoted = re.sub(_QUOTED, lambda q: q[0] * q[0][:-1].endswith(".md"), first_line)
+    files = _FILE_NAME.findall(unquoted.partition(" #")[0])
+    return bool(_BRAINCTL.match(command) or (files and all(map(places.names_a_list, files))))

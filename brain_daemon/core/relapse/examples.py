@@ -1,5 +1,6 @@
 """The owner's own word on single texts: a kill's `like:` and `unlike:` examples."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -18,6 +19,8 @@ from brain_daemon.core.words import is_negated, one_line, stems
 
 _SHARED_WORDS = 0.5
 _LIKELY = 0.5
+# What turns a text round without changing a word of it: comparisons, sums, and a diff's marks.
+_SIGNS = re.compile(r"&lt;|[<>]|(?<!\S)[-+*/]=?(?!\S)")
 _FILLERS = frozenset(stems("ok okay please pls just now again then hey so yes yeah thanks"))
 
 
@@ -63,7 +66,11 @@ def _is_near(text: str, example: str, kill: Kill, *, is_like: bool) -> bool:
     is_other_number = bool(entry.thresholds) and numbers(text) != numbers(example)
     # An innocent text that gains the kill's own words may have gained a relapse.
     names_it_anew = not is_like and bool((ours - theirs) & entry.heading_stems)
-    return is_negated(text) == is_negated(example) and not (is_other_number or names_it_anew)
+    return _direction(text) == _direction(example) and not (is_other_number or names_it_anew)
+
+
+def _direction(text: str) -> tuple[object, ...]:
+    return is_negated(text), *(sign.replace("&lt;", "<") for sign in _SIGNS.findall(text))
 
 
 def say_the_same(readings: Sequence[Reading]) -> bool:

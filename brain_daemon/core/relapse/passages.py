@@ -1,6 +1,7 @@
 """Cut prose, diffs and commands into passages that are short enough for the models."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -17,10 +18,20 @@ _LINES_BEFORE, _LINES_AFTER = 2, 1
 _PROSE_FILES = (".md", ".markdown", ".txt", ".rst")
 _VERBS = {"+": "add: ", "-": "remove: ", " ": ""}
 
-_FENCED = re.compile(r"^ *(```|~~~)[^\n]*\n(.*?)(?:^ *\1|\Z)", re.S | re.M)
-_FILE_HEADER = re.compile(r"^--- (?P<old>.+)\n\+\+\+ (?P<new>.+)\n(?=@@)", re.M)
+_FENCED = re.compile(r"^ *(```|~~~)[\w+#.-]* *\n(.*?)(?:^ *\1 *$|\Z)", re.S | re.M)
+_GIT_HEADER = (
+    r"(?:diff --git|index|(?:new|deleted) file mode|(?:old|new) mode|similarity index"
+    r"|(?:rename|copy) (?:from|to)|Binary files) .*\n"
+)
+_GIT_HEADERS = re.compile(rf"^(?=diff --git )(?:{_GIT_HEADER})+", re.M)
+_FILE_HEADER = r"--- .+\n\+\+\+ .+\n@@"
+_UNIFIED = re.compile(
+    rf"^--- (?P<old>.+)\n\+\+\+ (?P<new>.+)\n(?=@@)(?P<body>(?:(?!{_FILE_HEADER})[-+ @\\].*\n)++)",
+    re.M,
+)
 _HUNK_HEADER = re.compile(r"@@(?:[-+\d, ]*@@)?")
 _PATH = re.compile(r"\S*[./][\w-]+|\w+file|crontab")
+_LONG_WORD = re.compile(rf"\S{{{_LONGEST_WORD + 1},}}")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=#+ )|(?<=:)\*{0,2}\n")
 _AFTER_A_HEADING = re.compile(r"^(#+ .*)\n\s*\n", re.M)
 _LIST_ITEM = re.compile(r"\s*(?:[-*+•|]|\d+[.)])\s")
@@ -46,9 +57,13 @@ class Passage:
     @property
     def changed_numbers(self) -> list[tuple[str, str]]:
         """Pairs of a removed and an added line that differ only in their numbers."""
-        removed = {_shape(line.text): line.text for line in self.lines if line.mark == "-"}
-        added = (line.text for line in self.lines if line.mark == "+")
-        return [(removed[_shape(new)], new) for new in added if _shape(new) in removed]
+        removed, pairs = defaultdict(list), []
+        for mark, text in self.lines:
+            if mark == "-":
+                removed[_shape(text)].append(text)
+            elif mark == "+" and (alike := removed[_shape(text)]):
+                pairs.append((alike.pop(0), text))
+        return pairs
 
     @property
     def changes_only_numbers(self) -> bool:
@@ -67,28 +82,29 @@ def spelled_out(text: str) -> str:
 
 
 def of_text(text: str) -> list[Passage]:
-    """Cut up any text: prose, prose with fenced code, a command or a diff."""
-    text = text.replace("\r\n", "\n")
-    if edits := _as_a_diff(text):
-        return list(dict.fromkeys(p for path, lines in edits for p in _of_lines(path, lines)))
-    found = _of_prose(_FENCED.sub("", text))
-    for _, code in _FENCED.findall(text):
-        for path, lines in _as_a_diff(code) or [("", [Line("+", n) for n in code.split("\n")])]:
-            found += _of_lines(path, lines)
-    return list(dict.fromkeys(found))
+    """Cut up any text: prose, a command, code in fences, a diff, or a mixture of them."""
+    prose, found = _apart_from_diffs(text.replace("\r\n", "\n"))
+    for _, fenced in _FENCED.findall(prose):
+        code, edits = _apart_from_diffs(fenced)
+        found += [*edits, *_of_lines("", [Line("+", line) for line in code.split("\n")])]
+    return list(dict.fromkeys([*_of_prose(_FENCED.sub("", prose)), *found]))
 
 
-def _as_a_diff(text: str) -> list[tuple[str, list[Line]]]:
-    """Read a unified diff, or a path with marked lines under it. Empty for any other text."""
-    if text.startswith("diff --git ") or _FILE_HEADER.match(text):
-        parts = _FILE_HEADER.split(text)[1:]
-        files = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
-        edits = [(old if new == "/dev/null" else new, _marked(body)) for old, new, body in files]
-        return edits or [("", list[Line]())]  # Only renames, or binary files.
+def _apart_from_diffs(text: str) -> tuple[str, list[Passage]]:
+    """Return what in a text is no diff, and the passages of what is.
+
+    Besides the unified form, a whole text may be a path with marked lines under it.
+    """
     path, _, body = text.strip().partition("\n")
-    marks = {line[:1] for line in body.split("\n")}
-    is_diff = len(path) < 200 and _PATH.fullmatch(path) and marks <= {*"+- @", ""}
-    return [(path, _marked(body))] if is_diff and marks & {"+", "-"} else []
+    lines = [line for line in body.split("\n") if line]
+    marks, is_bullets = {line[0] for line in lines}, all(map(_LIST_ITEM.match, lines))
+    is_an_edit = marks <= {*"+- @"} and ("+" in marks or ("-" in marks and not is_bullets))
+    if is_an_edit and len(path) < 200 and _PATH.fullmatch(path):
+        return "", list(_of_lines(path, _marked(body)))
+    text, found = _GIT_HEADERS.sub("", f"{text}\n"), list[Passage]()
+    for old, new, body in _UNIFIED.findall(text):
+        found += _of_lines(old if new == "/dev/null" else new, _marked(body))
+    return _UNIFIED.sub("\n", text), found
 
 
 def _marked(body: str) -> list[Line]:
@@ -144,8 +160,13 @@ def _line_windows(hunk: Sequence[Line]) -> Iterator[list[Line]]:
     yield window
 
 
+def _broken_up(text: str) -> str:
+    """Break long runs, such as a URL or compact JSON, at their punctuation."""
+    return _LONG_WORD.sub(lambda run: re.sub(r"[^\w.]+|(?<!\d)[._]", " ", run[0]), text)
+
+
 def _as_words(code: str) -> str:
-    return spelled_out(_CODE_MARKS.sub(" ", code))
+    return spelled_out(_broken_up(_CODE_MARKS.sub(" ", code)))
 
 
 def _size(lines: Sequence[Line]) -> int:
@@ -168,7 +189,7 @@ def _edit(name: str, hunk: Sequence[Line]) -> Passage:
 
 
 def _of_prose(text: str) -> list[Passage]:
-    whole = without_markup(text)
+    whole = _broken_up(without_markup(text))
     is_short = len(whole.split()) <= _CONTEXT_WORDS
     found = []
     for lead_in, said in _paragraphs(text):
@@ -185,7 +206,9 @@ def _paragraphs(text: str) -> Iterator[tuple[str, list[str]]]:
     heading, opening, has_begun = "", "", False
     # A heading is read with what follows it: alone, "Martingale sizing" sounds like a proposal.
     for paragraph in _PARAGRAPH_BREAK.split(_AFTER_A_HEADING.sub("\\1\n", text)):
-        said = [window for sentence in sentences(paragraph) for window in windows(sentence)]
+        said = [
+            window for sentence in sentences(paragraph) for window in windows(_broken_up(sentence))
+        ]
         if not said:
             continue
         is_heading, is_a_list = paragraph.lstrip().startswith("#"), _LIST_ITEM.match(paragraph)

@@ -46,7 +46,8 @@ _ABOVE = (
 _BELOW = "below|under|sub|(?:less|fewer|lower|shorter|smaller|tighter|narrower|cheaper) than"
 _AMOUNT = re.compile(
     rf"(?:(?P<above>\b(?:{_ABOVE}|at least)|(?<![-=])>=?|≥)|(?P<below>\b(?:{_BELOW}|at most)|<=?|≤)"
-    r"|(?P<former>\b(?:from|instead of)))?[ -]?(?P<sign>[$£€])?"
+    r"|(?P<former>\b(?:from|instead of)))?(?: |(?<=[a-z])-)?"
+    r"(?P<minus>(?<![\w-])[-−])?(?P<sign>[$£€])?"
     r"(?<![\w.])(?P<digits>\d{1,3}(?:[,_]\d{3}){1,4}(?!\d)|\.\d{1,9}"
     r"|\d{1,12}(?:\.\d{1,9})?(?:e-?\d\b)?)(?![.:]?\d)"
     r"(?P<thousands>k\b)?(?:[ -]?(?P<unit>[%¢×]|[a-z]+))?(?P<plus>\+| or (?:more|higher|above))?",
@@ -74,6 +75,7 @@ class Threshold(NamedTuple):
     subject: frozenset[str]  # Stems of the heading, or of the rule's field.
 
     def is_passed_by(self, value: Decimal) -> bool:
+        value = abs(value) if self.value > 0 else value  # "A stop at -3%" is over 2%.
         return (value - self.value) * self.direction > 0 or (
             self.includes_value and value == self.value
         )
@@ -101,8 +103,8 @@ def _amounts(text: str) -> Iterator[Amount]:
         spelling = next((one for one in spellings if one in _UNITS), "")
         bound = (found["above"] or found["below"] or "").lower()
         yield Amount(
-            f"{found['sign'] or ''}{found['digits']}{found['thousands'] or ''}",
-            value,
+            "".join(found[part] or "" for part in ("minus", "sign", "digits", "thousands")),
+            -value if found["minus"] else value,
             _UNITS.get(spelling or "", _BARE),
             -1 if found["below"] else int(bool(found["above"] or found["plus"])),
             bool(found["plus"]) or bound in (">=", "<=", "≥", "≤", "at least", "at most"),
@@ -114,7 +116,9 @@ def of_kill(heading: str, rule: str | None) -> list[Threshold]:
     stated = []
     for amount in _amounts(spelled_out(heading)):
         if amount.direction and amount.value:
-            is_a_price = amount.unit.kind in ("money", "") and amount.value * amount.unit.size < 1
+            is_a_price = (
+                amount.unit.kind in ("money", "") and 0 < amount.value * amount.unit.size < 1
+            )
             subject = frozenset(stems(f"{heading} price" if is_a_price else heading))
             stated.append(Threshold(*amount[1:], subject))
     with suppress(UsageError):
@@ -140,10 +144,10 @@ def _bounds(node: ast.expr) -> Iterator[Threshold]:
     elif isinstance(node, ast.Compare) and len(node.ops) == 1:
         direction = {ast.Gt: 1, ast.GtE: 1, ast.Lt: -1, ast.LtE: -1}.get(type(node.ops[0]), 0)
         name, number = node.left, node.comparators[0]
-        if isinstance(name, ast.Constant):
+        if isinstance(name, ast.Constant | ast.UnaryOp):
             name, number, direction = number, name, -direction
         is_field = isinstance(name, ast.Name | ast.Attribute)
-        value = expressions.number(number.value) if isinstance(number, ast.Constant) else None
+        value = expressions.number(ast.unparse(number).strip("'"))
         if direction and is_field and value:
             words = spelled_out(ast.unparse(name)).lower()
             unit = _UNITS.get(words.rpartition(" ")[2], _BARE) if " " in words else _BARE
@@ -159,12 +163,12 @@ def _scale(amount: Amount, threshold: Threshold) -> Decimal:
         scales, furthest = [theirs.size / ours.size] * (ours.kind == theirs.kind), _FURTHEST
     else:
         implied = [_UNITS[spelling].size for spelling in _IMPLIED.get(ours.kind, ())]
-        in_cents = [_UNITS["c"].size] * (ours == _BARE and threshold.value < 1)
+        in_cents = [_UNITS["c"].size] * (ours == _BARE and 0 < threshold.value < 1)
         sizes = [ours.size, theirs.size, *implied, *in_cents]
         scales, furthest = [Decimal(1), *(size / ours.size for size in sizes)], _FURTHEST_BARE
 
     def distance(scale: Decimal) -> float:
-        return abs(math.log(amount.value * scale / threshold.value))
+        return abs(math.log(abs(amount.value * scale / threshold.value)))
 
     near = [scale for scale in scales if amount.value and distance(scale) <= math.log(furthest)]
     return min(near, key=distance, default=Decimal(0))
@@ -231,21 +235,15 @@ def crosses(passage: Passage, thresholds: Sequence[Threshold]) -> bool:
 
 
 def trade_is_within(entry: Mapping[str, Any], thresholds: Sequence[Threshold]) -> bool:
-    """Return whether a trade's own numbers show that it does not meet a kill's thresholds."""
+    """Return whether a trade's own numbers show that it meets none of a kill's thresholds."""
     numbers = {
         name: n for name, value in entry.items() if (n := expressions.number(value)) is not None
     }
-    for threshold in thresholds:
-        named = [
-            name for name in numbers if threshold.subject.intersection(stems(spelled_out(name)))
-        ]
-        sides = []
-        # "Spreads under 2 cents" is about the price only if the trade gives no spread.
-        for name in [name for name in named if name != "price"] or named:
-            amount = _bare(Decimal(str(abs(numbers[name]))))
+    sides = []
+    for threshold, name in product(thresholds, numbers):
+        if threshold.subject.intersection(stems(spelled_out(name))):
+            amount = _bare(Decimal(str(numbers[name])))
             is_dollars = threshold.unit.kind == "money" and (name != "price" or amount.value <= 1)
             scale = 1 / threshold.unit.size if is_dollars else _scale(amount, threshold) or 1
             sides.append(threshold.is_passed_by(amount.value * scale))
-        if sides and not any(sides):
-            return True
-    return False
+    return bool(sides) and not any(sides)

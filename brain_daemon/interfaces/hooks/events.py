@@ -116,6 +116,10 @@ def _after_tool(home: Home, files: HookFiles, given: Given) -> Given:
     tool, arguments = text_in(given, "tool_name"), given.get("tool_input")
     if tool in ("Edit", "Write", "MultiEdit") and isinstance(arguments, dict):
         _capture_edit(home, files, given, tool, arguments)
+    return _tool_ran(home, files, given)
+
+
+def _tool_ran(home: Home, _files: HookFiles, given: Given) -> Given:
     return _ask(home, "hook_after_tool", session=_session(given), call=actions.call_id(given))
 
 
@@ -159,6 +163,7 @@ _HANDLERS: dict[str, Callable[[Home, HookFiles, Given], Given]] = {
     "UserPromptSubmit": _prompt,
     "PreToolUse": _before_tool,
     "PostToolUse": _after_tool,
+    "PostToolUseFailure": _tool_ran,
     "Stop": _stop,
     "SessionEnd": _session_end,
 }

@@ -5,7 +5,9 @@ import signal
 import sys
 
 # An exit code of 2 would erase the user's prompt, and a slow hook holds up every one.
-_SECONDS = {"UserPromptSubmit": 0.9, "PostToolUse": 0.9, "SessionEnd": 0.9}
+_SECONDS = dict.fromkeys(
+    ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SessionEnd"), 0.9
+)
 _DEFAULT_SECONDS = 5.0
 
 

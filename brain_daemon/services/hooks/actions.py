@@ -45,10 +45,10 @@ async def _before(call: Call, request: ActionRequest) -> ActionReply:
         told = [*news.warnings, *told]
         return ActionReply(context=block(told), warning=to_the_owner(told))
     # A match that is only possible is the owner's to settle, whatever the setting.
-    is_sure = any(one.is_sure and one.kill.id in news.kills for one in check.search.matches)
+    is_sure = any(one.is_sure and one in check.search.matches for one in news.matches)
     decision: Literal["ask", "deny"] = "deny" if mode == "deny" and is_sure else "ask"
     if decision == "ask":
-        relapses.session(brain, request.session).asked[request.call] = news.kills
+        relapses.session(brain, request.session).asked[request.call] = news.matches
     return ActionReply(
         context=block(told),
         warning=to_the_owner([*news.warnings, *told] if decision == "deny" else told),
@@ -64,8 +64,8 @@ class DoneRequest(SessionRequest):
 async def _after(call: Call, request: DoneRequest) -> HookReply:
     """A tool that ran although it was questioned was let through by the owner."""
     brain, known = call.brain, relapses.session(call.brain, request.session)
-    known.overruled |= known.asked.pop(request.call, set())
-    if not known.checks:
+    known.overruled += known.asked.pop(request.call, [])
+    if not known.checks and not known.notices:
         return HookReply()
     kills = privacy.public_kills(brain, await privacy.veil(brain))
     late = relapses.take_news(brain, request.session, kills).late

@@ -227,7 +227,9 @@ async def _stop(call: Call, request: SaidRequest) -> HookReply:
     )
     await relapses.wait_for_earlier(brain, request.session, deadline)
     news = relapses.take_news(brain, request.session, kills, check)
-    return HookReply(warning=to_the_owner([*news.warnings, *news.late]))
+    return HookReply(
+        warning=to_the_owner([*news.warnings, *news.late, *filter(None, [news.unfinished])])
+    )
 
 
 SESSION_START = Operation(

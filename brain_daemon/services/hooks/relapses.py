@@ -27,7 +27,7 @@ from brain_daemon.services.brain import Brain
 from brain_daemon.services.matching import Search
 from brain_daemon.services.signals import Topic
 
-_SHOWN = 3
+_WORDINGS_TRIED = 3
 _SESSIONS_KEPT, _CHECKS_KEPT = 100, 20
 
 
@@ -37,7 +37,6 @@ class _Check:
     search: Search
     is_running: bool = True  # A hook or the background has it now.
     has_ended: bool = False
-    failure: str | None = None
     told: set[str] = field(default_factory=set)  # The ids of kills.
     logged: set[str] = field(default_factory=set)
 
@@ -45,9 +44,17 @@ class _Check:
 @dataclass
 class _Session:
     checks: list[_Check] = field(default_factory=list)  # Unfinished, or not yet told.
-    overruled: set[str] = field(default_factory=set)  # The ids of kills.
-    asked: dict[str, set[str]] = field(default_factory=dict)  # The same, by the tool's call.
+    notices: list[str] = field(default_factory=list)  # Not yet told.
+    failures: set[str] = field(default_factory=set)  # Told already.
+    asked: dict[str, list[Scored]] = field(default_factory=dict)  # By the tool's call.
+    overruled: list[Scored] = field(default_factory=list)
     warned_words: set[tuple[str, str]] = field(default_factory=set)  # A kill, and a passage.
+
+    def has_overruled(self, found: Scored) -> bool:
+        """To let a doubtful match through says nothing of a sure one."""
+        return any(
+            one.kill.id == found.kill.id and one.is_sure >= found.is_sure for one in self.overruled
+        )
 
 
 @dataclass
@@ -59,7 +66,7 @@ class _Memory:
 class News(NamedTuple):
     warnings: list[str]  # About this hook's own text.
     late: list[str]  # About earlier texts, whose checks have got further since.
-    kills: set[str]  # The ids behind `warnings`.
+    matches: list[Scored]  # What `warnings` tell of.
     unfinished: str  # Says so, if this text's check goes on in the background.
 
 
@@ -114,11 +121,7 @@ async def work_in_the_background(brain: Brain) -> None:
 async def _run(check: _Check) -> None:
     check.is_running = True
     try:
-        try:
-            await check.search.run()
-        except UnavailableError as error:
-            check.failure = str(error)
-            await check.search.by_wording()
+        await check.search.run_or_go_by_wording()
         check.has_ended = True
     finally:
         check.is_running = False
@@ -136,8 +139,10 @@ async def start(
 ) -> _Check:
     """Check a text until the deadline, and leave the rest to the background."""
     search = Search(brain.models, text, kills, most_judged=matching.WHILE_SOMEONE_WAITS)
-    checks, check = session(brain, name).checks, _Check(subject, search)
-    checks[:] = [*checks[1 - _CHECKS_KEPT :], check]
+    known, check = session(brain, name), _Check(subject, search)
+    known.checks.append(check)
+    if len(known.checks) > _CHECKS_KEPT:
+        known.notices.append(hook_wording.incomplete(known.checks.pop(0).subject))
     with anyio.CancelScope(deadline=deadline):
         await _run(check)
     if not check.has_ended:
@@ -154,29 +159,39 @@ async def wait_for_earlier(brain: Brain, name: str, deadline: float) -> None:
 
 def take_news(brain: Brain, name: str, kills: Sequence[Kill], own: _Check | None = None) -> News:
     """Return what the session has not been told yet, which from now on it has."""
-    known, shown = session(brain, name), {kill.id for kill in kills}
-    warnings, late, named = [], [], set[str]()
+    known, public = session(brain, name), {kill.id for kill in kills}
+    warnings, late, named = list[str](), known.notices[:], list[Scored]()
     for check in known.checks:
         new = [
             one
             for one in check.search.matches
-            if one.kill.id in shown - check.told - known.overruled
+            if one.kill.id in public - check.told
+            and not known.has_overruled(one)
             and not _is_insisted_on(known, check, one)
-        ][:_SHOWN]
+        ]
         check.told.update(one.kill.id for one in check.search.matches)
-        lines = [hook_wording.relapse(check.subject, one, is_late=check is not own) for one in new]
-        if check.has_ended and (check.failure or not check.search.is_complete):
-            late.append(hook_wording.incomplete(check.subject, check.failure))
+        lines = hook_wording.relapses(check.subject, new, is_late=check is not own)
+        late += _shortfall(known, check)
         if check is own:
-            warnings, named = lines, {one.kill.id for one in new}
+            warnings, named = lines, new
         else:
             late += lines
-    known.checks = [check for check in known.checks if not check.has_ended]
+    known.checks, known.notices = [check for check in known.checks if not check.has_ended], []
     if own is None or own.has_ended:
         return News(warnings, late, named, "")
-    unjudged = [one for one in _by_wording(own) if one.kill.id not in known.overruled | named]
-    warnings += [hook_wording.unjudged(own.subject, one.kill) for one in unjudged[:1]]
-    return News(warnings, late, named, hook_wording.unfinished(own.subject))
+    unjudged = [one for one in _by_wording(own) if not known.has_overruled(one)][: not named]
+    warnings += [hook_wording.unjudged(own.subject, one.kill) for one in unjudged]
+    return News(warnings, late, named + unjudged, hook_wording.unfinished(own.subject))
+
+
+def _shortfall(known: _Session, check: _Check) -> list[str]:
+    """Say if a check ended without reading everything. A missing judge is told once a session."""
+    failure = check.search.failure
+    if failure and failure not in known.failures:
+        known.failures.add(failure)
+        return [kill_check.wording_notice(failure)]
+    is_cut_short = check.has_ended and not check.search.is_complete
+    return [hook_wording.incomplete(check.subject)] * is_cut_short
 
 
 def _is_insisted_on(known: _Session, check: _Check, found: Scored) -> bool:
@@ -191,5 +206,5 @@ def _is_insisted_on(known: _Session, check: _Check, found: Scored) -> bool:
 
 def _by_wording(check: _Check) -> list[Scored]:
     """Return the unjudged candidates that state a killed belief in its own words."""
-    closest = check.search.waiting[:_SHOWN]
+    closest = check.search.waiting[:_WORDINGS_TRIED]
     return [one for c in closest for one in wording.scored([c.passage], [c.kill]) if one.is_sure]
