@@ -62,7 +62,7 @@ async def test_what_the_owner_teaches_holds_at_once_for_near_repeats_and_lasts(d
     assert await named(do, odd) == []
     await do("teach", text=odd, kill="martingale", is_relapse=True)
     await do("teach", text=relapse, kill=MARTINGALE, is_relapse=False)
-    assert f"- like: {odd}\n- unlike: {relapse}\n" in listed.read_text()
+    assert f"- like: {odd}\n- unlike: {relapse}\n\n**Lost:**" in listed.read_text()
     await do.lose_the_index()
     for text, claims in (
         (f"ok, {odd} please", [MARTINGALE]),
@@ -85,6 +85,7 @@ async def test_an_example_stays_text_in_the_list(do, listed, no_models):
         assert await named(do, text) == [MARTINGALE], text
     await do.open()
     assert (len((await do("kills"))["kills"]), (await do("review"))["items"]) == (before, [])
+    assert "KILL_LIST" not in str((await do("sync"))["problems"])
     assert "hunter22" not in listed.read_text()
 
 
@@ -93,7 +94,7 @@ async def test_a_watched_word_brings_a_text_before_the_judge_and_marks_old_notes
     box.write("todo.md", text)
     await do("kill", claim=claim, why="all went to zero")
     await do("sync")
-    await do("kill", claim=claim, why="all went to zero", watch=["Zorblax"])
+    await do("kill", claim=claim, watch=["Zorblax"])
     assert await named(do, text) == [claim]
     hits = {hit["path"]: hit for hit in (await do("ask", query="zorblax"))["hits"]}
     assert hits["todo.md"]["killed"]["claim"] == claim

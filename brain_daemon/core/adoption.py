@@ -99,6 +99,7 @@ def candidates(path: str, shelf: Shelf, text: str) -> Iterator[Candidate]:
         int, bool
     ] = {}  # and where one of those only names its belief, or has it backwards.
     if path == places.KILL_LIST:
+        taken.update(kill_entries.lines_about_the_list(text))
         for kill in kill_entries.parse(text):
             taken.update(kill.lines)
             is_backwards = "killed" not in kill.bullets and _is_an_obituary(kill.claim)

@@ -49,7 +49,10 @@ _LABELS = frozenset(
 )
 _LIST_WORDS = frozenset(
     """dead killed kill kills disproven graveyard list ideas beliefs strategies hypotheses archive
-    old my the of and misc other index summary about todo rules for this file how to use""".split()
+    old my the of and misc other index summary about todo""".split()
+)
+_ABOUT_THE_LIST = re.compile(
+    r"\W*(?:rules (?:for|of)|how to use) th(?:is|e) (?:file|list)\W*", re.I
 )
 _STILL_ALIVE = re.compile(r"[:—–(\[-]\W{0,4}(?:alive|active|testing|open)\W{0,4}$", re.I)
 _MAX_NAME_WORDS = 5
@@ -138,6 +141,15 @@ def parse(text: str) -> list[Entry]:
     return [entry for entry in entries if normalise_claim(entry.claim)]
 
 
+def lines_about_the_list(text: str) -> Iterator[int]:
+    """Yield the lines under a heading such as "Rules for this file", which hold no belief."""
+    shape = outline(text)
+    ends = [*(heading.line for heading in shape.headings[1:]), len(shape.lines)]
+    for heading, end in zip(shape.headings, ends, strict=False):
+        if _ABOUT_THE_LIST.fullmatch(heading.text):
+            yield from range(heading.line, end)
+
+
 def _extent(shape: Outline, lines: range) -> range:
     """An entry that is a list item holds only what is indented under it."""
     if not _LIST_ITEM.match(shape.lines[lines.start]):
@@ -212,6 +224,8 @@ class _Section:
 
     def only_groups(self, below: list["_Section"], *, is_first: bool) -> bool:
         if self.heading.level == 1 and (is_first or below):
+            return True
+        if _ABOUT_THE_LIST.fullmatch(self.heading.text):
             return True
         if _is_label(self.heading.text) or set(words(self.heading.text)) <= _LIST_WORDS:
             return True

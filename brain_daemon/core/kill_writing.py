@@ -1,5 +1,6 @@
 """Write a kill into the text of `KILL_LIST.md`, changing no line that need not change."""
 
+import re
 from collections.abc import Sequence
 
 from brain_daemon.core import kill_entries
@@ -76,4 +77,6 @@ def _amend(lines: list[str], entry: Entry, kill: Kill, newline: str) -> None:
                 lines[span.start : span.stop] = [""] * len(span)
             new = (value for value in wanted if value not in present.values())
             added += "".join(f"{indent}- {key}: {value}{newline}" for value in new)
-    lines[last] += added
+    # Prose right under a bullet would be shown as a part of it.
+    is_above_prose = last + 1 < len(lines) and re.match(r"\*\*|[^\W\d]", lines[last + 1])
+    lines[last] += added + newline * bool(added and is_above_prose)

@@ -117,7 +117,7 @@ async def _write(brain: Brain, path: Path, kill: Kill) -> None:
 
 class KillRequest(Request):
     claim: Line
-    why: Line
+    why: Line | None = None  # Only an amendment can do without.
     cost: float | None = Field(None, ge=0, lt=1e12, allow_inf_nan=False)
     rule: Line | None = None
     revive_if: Line | None = None
@@ -162,13 +162,15 @@ async def kill(brain: Brain, request: KillRequest, day: str | None = None) -> Ki
     except UsageError as error:
         raise UsageError(f"rule: {error}") from error
     given = {
-        "why": one_line(redacted(request.why)),
+        "why": request.why and one_line(redacted(request.why)),
         "cost": None if request.cost is None else round(request.cost, 2),
         "revive_if": request.revive_if and one_line(redacted(request.revive_if)),
     }
     async with brain.locks[SUBJECT]:
         await _reconcile(brain)
         known = brain.journal.kills.all.get(claim_id(claim))
+        if request.why is None and (known is None or known.revived):
+            raise UsageError("why: a new kill needs its reason. Give it with --why.")
         is_name = kill_entries.is_name(request.claim)
         base = known or Kill(claim_id(claim), claim, is_name, "", day, None, None, None)
         new = replace(

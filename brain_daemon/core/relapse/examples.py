@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from brain_daemon.core.entailment import Reading
@@ -51,12 +52,10 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def repeats(passages: Sequence[Passage], kills: Sequence[Kill]) -> Iterator[Repeat]:
-    for kill in kills:
-        for example in (*kill.like, *kill.unlike):
-            is_like = example in kill.like
-            for passage in passages:
-                if _is_near(passage.quote, example, kill, is_like=is_like):
-                    yield Repeat(passage, kill, example, is_like)
+    taught = [(kill, example) for kill in kills for example in (*kill.like, *kill.unlike)]
+    for passage, (kill, example) in product(passages, taught):
+        if _is_near(passage.quote, example, kill, is_like=example in kill.like):
+            yield Repeat(passage, kill, example, example in kill.like)
 
 
 def _is_near(text: str, example: str, kill: Kill, *, is_like: bool) -> bool:

@@ -52,7 +52,8 @@ class Shortlist:
 
     def likeliest_first(self, passages: Sequence[Passage]) -> list[Passage]:
         """Order passages for a reader who may be cut short. A request often follows a paste."""
-        return sorted(passages[::-1], key=lambda p: -max(self.shared_words(p).values(), default=0))
+        ranked = sorted(passages, key=lambda p: max(self.shared_words(p).values(), default=0))
+        return ranked[::-1]
 
     def candidates(
         self, passages: Sequence[Passage], vectors: _Vectors, kill_vectors: _Vectors

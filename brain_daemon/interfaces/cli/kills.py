@@ -111,7 +111,7 @@ def _show_kill(reply: Reply) -> Iterator[str]:
 
 @click.command()
 @click.argument("claim")
-@click.option("--why", required=True, help="What disproved it.")
+@click.option("--why", help="What disproved it. A new kill needs one.")
 @click.option("--cost", metavar="USD", help="What believing it cost.")
 @click.option("--rule", metavar="EXPR", help="Veto the trades that match: 'price > 0.80'.")
 @click.option("--revive-if", metavar="TEXT", help="What would change your mind.")
