@@ -14,8 +14,8 @@ from brain_daemon.core.words import stems
 POSSIBLE, SURE = 0.5, 0.75
 # From here on, no other kill is likely to fit the same words better.
 _SETTLED = 0.95
-# In log odds: the judge's own lean, what the nominator's view adds, and a crossed threshold.
-_LEAN, _CLOSENESS_WEIGHT, _USUAL_CLOSENESS, _CROSSING = 0.0, 0.0, 0.5, 3.0
+# In log odds: what the nominator's view adds, and what a crossed threshold does.
+_CLOSENESS_WEIGHT, _USUAL_CLOSENESS, _CROSSING = 3.0, 0.5, 3.0
 
 
 class Candidate(NamedTuple):
@@ -37,7 +37,7 @@ class Scored(NamedTuple):
 def scored(candidate: Candidate, probability: float) -> Scored:
     """Combine the judge's probability with what the nominator and the numbers say."""
     passage, kill, closeness = candidate
-    odds = math.log((probability + 1e-6) / (1 - probability + 1e-6)) + _LEAN
+    odds = math.log((probability + 1e-6) / (1 - probability + 1e-6))
     odds += _CLOSENESS_WEIGHT * (closeness - _USUAL_CLOSENESS)
     odds += _CROSSING * thresholds.crosses(passage, describe(kill).thresholds)
     return Scored(passage, kill, 1 / (1 + math.exp(-odds)))

@@ -16,7 +16,7 @@ from brain_daemon.core.words import stems
 _Vectors = NDArray[np.float32]
 # Closeness is the nominator's cosine, plus these for the heading's words and for a rare word.
 _WHOLE_HEADING, _RARE_WORD = 0.15, 0.05
-_NEAR = 0.27
+_NEAR = 0.3
 # Of the kills near one stretch of text: how many, and how far behind the nearest.
 _MOST, _MARGIN = 4, 0.16
 # A sentence's nearest kill is read from here on, whatever its neighbours are nearer to.
