@@ -135,9 +135,8 @@ class Search:
         nominator, shortlist = self._models.nominator, self._shortlist
         kills = await nominator.embed([entry.text for entry in shortlist.entries])
         vectors = await nominator.embed([passage.text for passage in due])
-        found = await off_loop(shortlist.candidates, due, vectors, kills)
-        kept = filter(None, (examples.unless_cleared(one, self._cleared) for one in found))
-        self.waiting = sorted([*self.waiting, *kept], key=lambda one: -one.closeness)
+        found = await off_loop(shortlist.candidates, due, vectors, kills, self._cleared)
+        self.waiting = sorted([*self.waiting, *found], key=lambda one: -one.closeness)
         self._unread = (self._unread or [])[most:]
 
     async def _judge(self, progress: Progress) -> None:

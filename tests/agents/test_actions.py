@@ -35,7 +35,9 @@ def test_an_action_is_questioned_until_the_owner_overrules_it_for_the_session(bo
     edit("0.85", "PostToolUse")
     assert edit("0.90") == {}
     assert decided(edit("0.90", session_id="another"))[0] == "ask"
-    doubling = "def next_stake(last, won):\n    return BASE if won else last * 2\n"
+    doubling = (
+        "def next_stake(last):\n    if last.lost:\n        return last.stake * 2\n    return BASE\n"
+    )
     for tool, arguments in (
         ("Write", {"file_path": "sizing.py", "content": doubling}),
         (

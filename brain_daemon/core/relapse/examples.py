@@ -38,6 +38,10 @@ class Repeat(NamedTuple):
         """With the same words in the same order, the judge need not confirm it."""
         return _words(self.passage.quote) == _words(self.example)
 
+    def covers(self, passage: Passage) -> bool:
+        """Is that passage this one, a part of it, or the whole that it is a part of?"""
+        return self.passage.text in passage.text or passage.text in self.passage.text
+
 
 def as_example(passage: Passage) -> str:
     """Return a passage as it is written into the kill list: one inert line, with no secret."""
@@ -81,9 +85,9 @@ def say_the_same(readings: Sequence[Reading]) -> bool:
 def unless_cleared(candidate: Candidate, cleared: Sequence[Repeat]) -> Candidate | None:
     """Drop a candidate that the owner has cleared. One beside such a text is read alone."""
     passage = candidate.passage
-    for other in (repeat.passage for repeat in cleared if repeat.kill.id == candidate.kill.id):
-        if other.text in passage.text or passage.text in other.text:
+    for repeat in (repeat for repeat in cleared if repeat.kill.id == candidate.kill.id):
+        if repeat.covers(passage):
             return None
-        if other.text in passage.context:
+        if repeat.passage.text in passage.context:
             candidate = candidate._replace(passage=replace(passage, context=passage.text))
     return candidate

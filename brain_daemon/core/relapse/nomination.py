@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from brain_daemon.core.kills import Kill
-from brain_daemon.core.relapse import thresholds
+from brain_daemon.core.relapse import examples, thresholds
 from brain_daemon.core.relapse.decision import Candidate
 from brain_daemon.core.relapse.entries import describe, tokens_of
+from brain_daemon.core.relapse.examples import Repeat
 from brain_daemon.core.relapse.passages import Passage
-from brain_daemon.core.words import stems
+from brain_daemon.core.words import one_line, stems
 
 _Vectors = NDArray[np.float32]
 # Closeness is the nominator's cosine, plus these for the heading's words and for a rare word.
@@ -21,6 +23,7 @@ _NEAR = 0.3
 _MOST, _MARGIN = 4, 0.16
 # A sentence's nearest kill is read from here on, whatever its neighbours are nearer to.
 _CLOSE = 0.42
+_PLAINLY_ABOUT = 0.5
 
 
 class Shortlist:
@@ -56,7 +59,11 @@ class Shortlist:
         return ranked[::-1]
 
     def candidates(
-        self, passages: Sequence[Passage], vectors: _Vectors, kill_vectors: _Vectors
+        self,
+        passages: Sequence[Passage],
+        vectors: _Vectors,
+        kill_vectors: _Vectors,
+        cleared: Sequence[Repeat] = (),
     ) -> list[Candidate]:
         """Return the pairs to judge, given the nominator's vector for each passage and kill."""
         # Not by `@`, which would leave the threads of NumPy's BLAS spinning beside the judge's.
@@ -65,23 +72,42 @@ class Shortlist:
             by_context[passage.context].append(row)
             for at, added in self.shared_words(passage).items():
                 closeness[row, at] += added
-        found = []
-        for rows in by_context.values():
-            near = closeness[rows]
-            best = near.max(axis=0)
-            floor = max(_NEAR, best.max() - _MARGIN)
-            chosen = {int(at) for at in np.argsort(-best)[:_MOST] if best[at] >= floor}
-            chosen |= {int(one.argmax()) for one in near if one.max() >= _CLOSE}
-            places = {at: rows[near[:, at].argmax()] for at in chosen}
-            places |= {
-                at: row for row in rows for at in self._always(passages[row]) if at not in chosen
-            }
-            found += [
-                Candidate(passages[row], self.kills[at], float(closeness[row, at]))
-                for at, row in places.items()
-                if not thresholds.stays_within(passages[row], self.entries[at].thresholds)
-            ]
-        return found
+            for repeat in (repeat for repeat in cleared if repeat.covers(passage)):
+                closeness[row, self.kills.index(repeat.kill)] = 0
+        found = (
+            examples.unless_cleared(candidate, cleared)
+            for rows in by_context.values()
+            for candidate in self._nearest([passages[row] for row in rows], closeness[rows])
+        )
+        return [
+            one
+            for one in found
+            if one and not thresholds.stays_within(one.passage, describe(one.kill).thresholds)
+        ]
+
+    def _nearest(self, passages: Sequence[Passage], closeness: _Vectors) -> Iterator[Candidate]:
+        """Yield the candidates among passages that share one context."""
+        best = closeness.max(axis=0)
+        floor = max(_NEAR, best.max() - _MARGIN)
+        chosen = {int(at) for at in np.argsort(-best)[:_MOST] if best[at] >= floor}
+        chosen |= {int(row.argmax()) for row in closeness if row.max() >= _CLOSE}
+        places = {at: passage for passage in passages for at in self._always(passage)}
+        places |= {at: passages[closeness[:, at].argmax()] for at in chosen}
+        # Sentences that are each plainly about another kill would confuse the judge together.
+        leads = {
+            int(row.argmax()): passage
+            for passage, row in sorted(
+                zip(passages, closeness, strict=True), key=lambda p: p[1].max()
+            )
+            if row.max() >= _PLAINLY_ABOUT and passage.text != passage.context
+        }
+        for at, passage in leads.items() if len(leads) > 1 else ():
+            context = passage.context
+            for other in (other for other in leads.values() if other.text not in passage.text):
+                context = context.replace(other.text, "")
+            places[at] = replace(passage, context=one_line(context))
+        for at, passage in places.items():
+            yield Candidate(passage, self.kills[at], float(best[at]))
 
     def _always(self, passage: Passage) -> Iterator[int]:
         """Yield the kills whose watched word or address it has, or whose threshold it crosses."""
