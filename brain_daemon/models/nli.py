@@ -56,8 +56,11 @@ class NliModel:
 
 def main(folder: str) -> None:
     model = NliModel(Path(folder))
-    for adapter, pairs in map(json.loads, sys.stdin):
-        print(json.dumps([model.probabilities(adapter, *pair) for pair in pairs]), flush=True)
+    # Much of a pair's work cannot be shared out, so two at once take less than one after another.
+    with ThreadPoolExecutor(2) as threads:
+        for adapter, pairs in map(json.loads, sys.stdin):
+            read = [threads.submit(model.probabilities, adapter, *pair) for pair in pairs]
+            print(json.dumps([one.result() for one in read]), flush=True)
 
 
 if __name__ == "__main__":

@@ -26,9 +26,10 @@ class Judging:
         judge, version = self.brain.models.judge, [adapter_version(adapter)] if adapter else []
         keys = [text_hash("\n".join([*version, *pair]))[:32] for pair in pairs]
         known = await self.brain.journal.read(marks.readings, keys)
-        if not all(key in known for key in keys):
-            known = dict(zip(keys, await judge.read(pairs, adapter), strict=True))
-            judged = {"model": " ".join([judge.files.model.repo, *version]), "readings": known}
+        if new := {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in known}:
+            read = dict(zip(new, await judge.read(list(new.values()), adapter), strict=True))
+            known |= read
+            judged = {"model": " ".join([judge.files.model.repo, *version]), "readings": read}
             await self.brain.journal.commit(NewEvent(Kind.JUDGED, judged))
         return [known[key] for key in keys]
 

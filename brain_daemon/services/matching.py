@@ -24,7 +24,7 @@ Reader = Callable[[Pairs, str | None], Awaitable[list[Reading]]]
 WHILE_SOMEONE_WAITS = 1500
 # The likeliest passages are judged before the rest of a long text has been looked at.
 _FIRST_PASSAGES = 24
-_PASSAGES_AT_ONCE = 256
+_PASSAGES_AT_ONCE, _PAIRS_AT_ONCE = 256, 4
 
 
 class Search:
@@ -135,18 +135,21 @@ class Search:
         nominator, shortlist = self._models.nominator, self._shortlist
         kills = await nominator.embed([entry.text for entry in shortlist.entries])
         vectors = await nominator.embed([passage.text for passage in due])
-        found = await off_loop(shortlist.candidates, due, vectors, kills, self._cleared)
+        contexts = len({passage.context for passage in self.passages})
+        found = await off_loop(shortlist.candidates, due, vectors, kills, self._cleared, contexts)
         self.waiting = sorted([*self.waiting, *found], key=lambda one: -one.closeness)
         self._unread = (self._unread or [])[most:]
 
     async def _judge(self, progress: Progress) -> None:
         while self.waiting:
-            if decision.is_worth_judging(candidate := self.waiting[0], self.matches):
+            # The closest goes alone, since it often settles the matter.
+            front = self.waiting[: _PAIRS_AT_ONCE if self._judged else 1]
+            if due := [one for one in front if decision.is_worth_judging(one, self.matches)]:
                 if self._judged >= self._most_judged:
                     return
-                pair = entries.pair(candidate.passage, entries.describe(candidate.kill))
-                [reading] = await self._read([pair], RELAPSE_ADAPTER)
-                self._add(decision.scored(candidate, reading.entailment))
-                self._judged += 1
-                progress("Judging", self._judged, self._judged + len(self.waiting) - 1)
-            del self.waiting[0]
+                pairs = [entries.pair(one.passage, entries.describe(one.kill)) for one in due]
+                readings = await self._read(pairs, RELAPSE_ADAPTER)
+                self._add(*map(decision.scored, due, (one.entailment for one in readings)))
+                self._judged += len(due)
+                progress("Judging", self._judged, self._judged + len(self.waiting) - len(front))
+            del self.waiting[: len(front)]

@@ -1,5 +1,6 @@
 """Choose the few pairs of a passage and a kill that the judge should read."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,7 +19,9 @@ from brain_daemon.core.words import one_line, stems
 _Vectors = NDArray[np.float32]
 # Closeness is the nominator's cosine, plus these for the heading's words and for a rare word.
 _WHOLE_HEADING, _RARE_WORD = 0.15, 0.05
-_NEAR = 0.3
+# The judge is unreliable on pairs that have little to do with each other, and a long text gives
+# it many chances to err. So the closeness that it takes rises with each doubling of the text.
+_NEAR, _NEAR_A_DOUBLING, _NEAR_IN_A_LONG_TEXT = 0.39, 0.03, 0.46
 # Of the kills near one stretch of text: how many, and how far behind the nearest.
 _MOST, _MARGIN = 4, 0.16
 # A sentence's nearest kill is read from here on, whatever its neighbours are nearer to.
@@ -64,8 +67,13 @@ class Shortlist:
         vectors: _Vectors,
         kill_vectors: _Vectors,
         cleared: Sequence[Repeat] = (),
+        contexts: int = 1,
     ) -> list[Candidate]:
-        """Return the pairs to judge, given the nominator's vector for each passage and kill."""
+        """Return the pairs to judge, given the nominator's vector for each passage and kill.
+
+        `contexts` is how many different ones the whole text has.
+        """
+        near = min(_NEAR + _NEAR_A_DOUBLING * math.log2(contexts), _NEAR_IN_A_LONG_TEXT)
         # Not by `@`, which would leave the threads of NumPy's BLAS spinning beside the judge's.
         closeness, by_context = np.einsum("pv,kv->pk", vectors, kill_vectors), defaultdict(list)
         for row, passage in enumerate(passages):
@@ -77,7 +85,7 @@ class Shortlist:
         found = (
             examples.unless_cleared(candidate, cleared)
             for rows in by_context.values()
-            for candidate in self._nearest([passages[row] for row in rows], closeness[rows])
+            for candidate in self._nearest([passages[row] for row in rows], closeness[rows], near)
         )
         return [
             one
@@ -85,12 +93,14 @@ class Shortlist:
             if one and not thresholds.stays_within(one.passage, describe(one.kill).thresholds)
         ]
 
-    def _nearest(self, passages: Sequence[Passage], closeness: _Vectors) -> Iterator[Candidate]:
+    def _nearest(
+        self, passages: Sequence[Passage], closeness: _Vectors, near: float
+    ) -> Iterator[Candidate]:
         """Yield the candidates among passages that share one context."""
         best = closeness.max(axis=0)
-        floor = max(_NEAR, best.max() - _MARGIN)
+        floor = max(near, best.max() - _MARGIN)
         chosen = {int(at) for at in np.argsort(-best)[:_MOST] if best[at] >= floor}
-        chosen |= {int(row.argmax()) for row in closeness if row.max() >= _CLOSE}
+        chosen |= {int(row.argmax()) for row in closeness if row.max() >= max(near, _CLOSE)}
         places = {at: passage for passage in passages for at in self._always(passage)}
         places |= {at: passages[closeness[:, at].argmax()] for at in chosen}
         # Sentences that are each plainly about another kill would confuse the judge together.
