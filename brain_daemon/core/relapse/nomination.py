@@ -21,7 +21,7 @@ _Vectors = NDArray[np.float32]
 _WHOLE_HEADING, _RARE_WORD = 0.15, 0.05
 # The judge is unreliable on pairs that have little to do with each other, and a long text gives
 # it many chances to err. So the closeness that it takes rises with each doubling of the text.
-_NEAR, _NEAR_A_DOUBLING, _NEAR_IN_A_LONG_TEXT = 0.39, 0.03, 0.46
+_NEAR_IN_PROSE, _NEAR_IN_CODE, _A_DOUBLING, _NEAR_IN_A_LONG_TEXT = 0.35, 0.39, 0.035, 0.46
 # Of the kills near one stretch of text: how many, and how far behind the nearest.
 _MOST, _MARGIN = 4, 0.16
 # A sentence's nearest kill is read from here on, whatever its neighbours are nearer to.
@@ -73,7 +73,6 @@ class Shortlist:
 
         `contexts` is how many different ones the whole text has.
         """
-        near = min(_NEAR + _NEAR_A_DOUBLING * math.log2(contexts), _NEAR_IN_A_LONG_TEXT)
         # Not by `@`, which would leave the threads of NumPy's BLAS spinning beside the judge's.
         closeness, by_context = np.einsum("pv,kv->pk", vectors, kill_vectors), defaultdict(list)
         for row, passage in enumerate(passages):
@@ -85,7 +84,9 @@ class Shortlist:
         found = (
             examples.unless_cleared(candidate, cleared)
             for rows in by_context.values()
-            for candidate in self._nearest([passages[row] for row in rows], closeness[rows], near)
+            for candidate in self._nearest(
+                [passages[row] for row in rows], closeness[rows], contexts
+            )
         )
         return [
             one
@@ -94,9 +95,11 @@ class Shortlist:
         ]
 
     def _nearest(
-        self, passages: Sequence[Passage], closeness: _Vectors, near: float
+        self, passages: Sequence[Passage], closeness: _Vectors, contexts: int
     ) -> Iterator[Candidate]:
         """Yield the candidates among passages that share one context."""
+        least = _NEAR_IN_CODE if passages[0].is_code else _NEAR_IN_PROSE
+        near = min(least + _A_DOUBLING * math.log2(contexts), _NEAR_IN_A_LONG_TEXT)
         best = closeness.max(axis=0)
         floor = max(near, best.max() - _MARGIN)
         chosen = {int(at) for at in np.argsort(-best)[:_MOST] if best[at] >= floor}

@@ -31,6 +31,7 @@ _UNIFIED = re.compile(
 )
 _HUNK_HEADER = re.compile(r"@@(?:[-+\d, ]*@@)?")
 _PATH = re.compile(r"\S*[./][\w-]+|\w+file|crontab")
+_SHELL_SYNTAX = re.compile(r" --?[a-z]| && | \| ")
 _LONG_WORD = re.compile(rf"\S{{{_LONGEST_WORD + 1},}}")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=#+ )|(?<=:)\*{0,2}\n")
 _AFTER_A_HEADING = re.compile(r"^(#+ .*)\n\s*\n", re.M)
@@ -53,6 +54,10 @@ class Passage:
     text: str  # What the nominator reads.
     context: str  # What the judge reads: the text, with its neighbours.
     lines: tuple[Line, ...] = ()  # Only an edit has these.
+
+    @property
+    def is_code(self) -> bool:
+        return bool(self.lines or _SHELL_SYNTAX.search(self.context))
 
     @property
     def changed_numbers(self) -> list[tuple[str, str]]:
