@@ -105,7 +105,7 @@ class Shortlist:
         chosen = {int(at) for at in np.argsort(-best)[:_MOST] if best[at] >= floor}
         chosen |= {int(row.argmax()) for row in closeness if row.max() >= max(near, _CLOSE)}
         places = {at: passage for passage in passages for at in self._always(passage)}
-        places |= {at: passages[closeness[:, at].argmax()] for at in chosen}
+        places |= {at: passages[int(closeness[:, at].argmax())] for at in chosen}
         # Sentences that are each plainly about another kill would confuse the judge together.
         leads = {
             int(row.argmax()): passage
